@@ -1,0 +1,26 @@
+"""Learn from recorded flights, and predict the rest of a flight with Relay Policy Learning."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from skyrelay.problems import InputError
+
+if TYPE_CHECKING:
+    from skyrelay.flight.predictor import Predictor
+    from skyrelay.learn.episodes import Episodes
+    from skyrelay.tracks.reading import read_flights
+
+__all__ = ["Episodes", "InputError", "Predictor", "read_flights"]
+
+# Loaded on first use, so that reading files or asking for help never waits for JAX.
+_HOMES = {
+    "Episodes": "skyrelay.learn.episodes",
+    "Predictor": "skyrelay.flight.predictor",
+    "read_flights": "skyrelay.tracks.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'skyrelay' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,24 @@
+"""The `skyrelay` command. Each command imports its work when called, so that help is quick."""
+
+import sys
+
+import typer
+
+from skyrelay.cli.console import notes
+from skyrelay.problems import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def skyrelay() -> None:
+    """Learn from recorded flights, and predict the rest of a flight."""
+
+
+def main() -> None:
+    """Run the command line; a mistake in the input ends in one message, not a traceback."""
+    try:
+        app()
+    except (InputError, OSError) as problem:
+        notes.print(f"Error: {problem}")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""One module per `skyrelay reproduce` experiment."""

@@ -1,0 +1,1 @@
+"""Flights as tables: reading, cleaning, airports, routes, errors and export."""

@@ -1,0 +1,26 @@
+"""Places on a spherical Earth, as unit vectors: they have no seam at the antimeridian."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+EARTH_KM = 6371.0088
+KM_S_PER_KT = 1.852 / 3600
+
+Floats = NDArray[np.float64]
+
+
+def unit_vectors(latitude: ArrayLike, longitude: ArrayLike) -> Floats:
+    """Degrees to vectors, along a new last axis."""
+    lat, lon = np.radians(latitude), np.radians(longitude)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def degrees(places: Floats) -> tuple[Floats, Floats]:
+    """Latitude and longitude of vectors of any length."""
+    x, y, z = np.moveaxis(places, -1, 0)
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
+def km_between(a: Floats, b: Floats) -> Floats:
+    """Great-circle distance between unit vectors."""
+    return 2 * EARTH_KM * np.arcsin(np.minimum(np.linalg.norm(a - b, axis=-1) / 2, 1))

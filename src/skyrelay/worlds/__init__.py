@@ -1,0 +1,1 @@
+"""Small simulators written in JAX."""

@@ -1,0 +1,93 @@
+"""Finding the routes that flights take between two airports, by clustering their tracks."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import KDTree
+
+from skyrelay.tracks.geodesy import EARTH_KM, Floats
+from skyrelay.tracks.track import Track, tracks_by
+
+# ICAO's code for an aerodrome that has none.
+UNKNOWN = "ZZZZ"
+OUTLINE_POINTS = 48
+# Two routes differ if they lie this far apart (RMS): a share of their length, and never less than
+# what a change of runway causes.
+APART_SHARE, APART_KM = 0.025, 25.0
+# A track that spans less than this share of what the longest usually do is only part of a flight.
+WHOLE_SHARE = 0.9
+# Clustering compares every pair, so beyond this many flights the rest join the routes found.
+MOST_CLUSTERED = 2000
+# When a flight joins a route, flying the opposite way counts as twice this far off.
+HEADING_KM = 50.0
+
+
+def label_routes(points: pl.DataFrame) -> pl.DataFrame:
+    """Cleaned points with a `route` column: `LFPG-LTBA-1` is that pair's commonest route.
+
+    Labels that the points already have are kept.
+    """
+    given = pl.col("route") if "route" in points.columns else pl.lit(None)
+    points = points.with_columns(route=given.cast(pl.String))
+    unlabelled = points.filter(pl.col("route").is_null())
+    tracks = tracks_by(unlabelled)
+    pairs = (
+        unlabelled.group_by("flight_id")
+        .agg(pl.col("origin", "destination").first())
+        .sort("flight_id")
+        .group_by("origin", "destination")
+        .agg("flight_id")
+    )
+    found = {}
+    for origin, destination, names in pairs.iter_rows():
+        outlines = np.stack([_outline_km(tracks[name]) for name in names])
+        # Without both airports, a short track may well be all there is to its route.
+        whole = _spans_its_route(outlines) if origin and destination else np.ones(len(names), bool)
+        for name, number in zip(names, _route_numbers(outlines, whole), strict=True):
+            found[name] = f"{origin or UNKNOWN}-{destination or UNKNOWN}-{number}"
+    label = pl.col("flight_id").replace_strict(found, default=None, return_dtype=pl.String)
+    return points.with_columns(route=pl.coalesce("route", label))
+
+
+def _outline_km(track: Track) -> Floats:
+    """Points at even distances along a track, so that speed and sampling do not count."""
+    flown_km = np.concatenate([[0], np.cumsum(track.legs_km())])
+    marks_km = np.linspace(0, flown_km[-1], OUTLINE_POINTS)
+    return EARTH_KM * track.at(np.interp(marks_km, flown_km, track.time_s)).places
+
+
+def _spans_km(outlines: Floats) -> Floats:
+    return np.linalg.norm(outlines[:, -1] - outlines[:, 0], axis=-1)
+
+
+def _spans_its_route(outlines: Floats) -> NDArray[np.bool_]:
+    spans_km = _spans_km(outlines)
+    return spans_km >= WHOLE_SHARE * np.quantile(spans_km, 0.9)
+
+
+def _route_numbers(outlines: Floats, whole: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """Average-linkage clusters of the whole flights, numbered from 1 by falling size."""
+    leaders = np.flatnonzero(whole)[:: -(-whole.sum() // MOST_CLUSTERED)]
+    cluster = np.zeros(len(outlines), np.int64)
+    if len(leaders) > 1:
+        apart_km = max(APART_KM, APART_SHARE * np.median(_spans_km(outlines[leaders])))
+        tree = linkage(outlines[leaders].reshape(len(leaders), -1), "average")
+        cluster[leaders] = fcluster(tree, apart_km * np.sqrt(OUTLINE_POINTS), "distance")
+        others = np.setdiff1d(np.arange(len(outlines)), leaders)
+        cluster[others] = _join(outlines[others], outlines[leaders], cluster[leaders])
+    by_size = np.argsort(-np.bincount(cluster), kind="stable")
+    return np.argsort(by_size)[cluster] + 1
+
+
+def _join(outlines: Floats, leaders: Floats, clusters: NDArray[np.int64]) -> list[int]:
+    """Each point of an outline votes for the cluster of the nearest leader going its way."""
+    known = KDTree(_with_headings(leaders).reshape(-1, 6))
+    _, nearest = known.query(_with_headings(outlines))
+    return [int(np.bincount(votes).argmax()) for votes in clusters[nearest // OUTLINE_POINTS]]
+
+
+def _with_headings(outlines: Floats) -> Floats:
+    steps = np.gradient(outlines, axis=1)
+    headings = steps / (np.linalg.norm(steps, axis=-1, keepdims=True) + 1e-9)
+    return np.concatenate([outlines, HEADING_KM * headings], axis=-1)

@@ -1,0 +1,169 @@
+"""The errors of an evaluation, and their means with confidence intervals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtrit
+
+MODEL, NEAREST, GREAT_CIRCLE = METHODS = ("model", "nearest_flights", "great_circle")
+METHOD_NAMES = {MODEL: "Model", NEAREST: "Nearest flights", GREAT_CIRCLE: "Great circle"}
+PHASES = ("take_off", "climb", "cruise", "descent")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """How a column of errors is shown. A share has the unit `%`."""
+
+    label: str
+    unit: str
+    decimals: int
+
+    def number(self, value: float | None) -> str:
+        if value is None:
+            return "-"
+        return f"{value * (100 if self.unit == '%' else 1):,.{self.decimals}f}"
+
+
+ERRORS = {
+    "position_km": Figure("Position", "km", 1),
+    "path_km": Figure("Path", "km", 1),
+    "along_km": Figure("Along track", "km", 1),
+    "cross_km": Figure("Cross track", "km", 1),
+    "altitude_ft": Figure("Altitude", "ft", 0),
+    "eta_min": Figure("Landing time", "min", 1),
+}
+CHECKS = {"arrived": Figure("Arrived", "%", 1), "flyable": Figure("Flyable", "%", 1)}
+DRAWS = {
+    "eta_inside_80": Figure("Landings inside the 80% interval", "%", 0),
+    "eta_crps_min": Figure("Landing time CRPS", "min", 1),
+    "energy_km": Figure("Energy score", "km", 1),
+    "draws_flyable": Figure("Flyable draws", "%", 1),
+}
+FIGURES = ERRORS | CHECKS | DRAWS
+HEADLINE = ("position_km", "path_km", "altitude_ft", "eta_min")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A query is a flight cut short. Each was answered by the model and by both baselines."""
+
+    queries: pl.DataFrame  # query_id, flight_id, its labels, start, phase, asked_at
+    errors: pl.DataFrame  # query_id, method and the figures
+    errors_ahead: pl.DataFrame  # the same for each band of look-ahead, up to ahead_min
+    recorded: pl.DataFrame  # outlines of the flights, for drawing
+    predicted: pl.DataFrame  # outlines of the answers, by query_id, method and sample
+    samples: int
+    notes: list[str]
+
+    @property
+    def flight_count(self) -> int:
+        return self.queries["flight_id"].n_unique()
+
+    @property
+    def has_draws(self) -> bool:
+        return "eta_quantile" in self.errors.columns
+
+    def per_query(self) -> pl.DataFrame:
+        """One row a query: the model's figures, then each baseline's with its name in front."""
+        table = self.queries
+        for method in METHODS:
+            names = self.errors.columns[2:] if method == MODEL else [*ERRORS, *CHECKS]
+            prefix = "" if method == MODEL else f"{method}_"
+            figures = self.errors.filter(method=method).select(
+                "query_id", pl.col(names).name.prefix(prefix)
+            )
+            table = table.join(figures, on="query_id", maintain_order="left")
+        return table
+
+    def means(self, *by: str) -> pl.DataFrame:
+        """Each method's figures, for every value of the columns `by` of `queries`."""
+        return self._means(self.errors, [*by, "method"])
+
+    def means_ahead(self) -> pl.DataFrame:
+        """Each method's errors by look-ahead. Landing time counts in the band of the landing."""
+        return self._means(self.errors_ahead, ["ahead_min", "method"])
+
+    def gains(self, baseline: str) -> pl.DataFrame:
+        """The share of a baseline's errors that the model avoids, paired query by query."""
+        rows = self._long(self.errors, ERRORS)
+        pairs = rows.filter(method=MODEL).join(
+            rows.filter(method=baseline), on=["query_id", "figure"], suffix="_rival"
+        )
+        saved = pl.col("value_rival") - pl.col("value")
+        return _ratios(pairs.with_columns(value=saved, weight="value_rival"), ["figure"])
+
+    def calibration(self) -> pl.DataFrame:
+        """The share of landings inside the draws' central interval, for each nominal `level`."""
+        levels = np.arange(1, 10) / 10
+        # n draws span, on average, only (n - 1) / (n + 1) of their distribution.
+        levels = levels[levels <= (self.samples - 1) / (self.samples + 1)]
+        rows = self._long(self.errors, {"eta_quantile"})
+        inside = (pl.col("value") - 0.5).abs() <= pl.col("level") / 2
+        rows = rows.join(pl.DataFrame({"level": levels}), how="cross").with_columns(value=inside)
+        shares = _ratios(rows, ["level"]).sort("level")
+        return shares.with_columns(pl.col("low", "high").clip(0, 1))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure, ready for JSON, as in `["by_phase"]["cruise"]["model"]["path_km"]`."""
+        return {
+            "flights": self.flight_count,
+            "queries": len(self.queries),
+            "samples": self.samples,
+            "overall": nested(self.means()),
+            **{f"by_{by}": nested(self.means(by)) for by in ("start", "phase", "route")},
+            "by_look_ahead_min": nested(self.means_ahead()),
+            "gain_over": {name: nested(self.gains(name)) for name in (NEAREST, GREAT_CIRCLE)},
+            "calibration": nested(self.calibration()) if self.has_draws else {},
+            "notes": self.notes,
+        }
+
+    def _means(self, errors: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+        means = _ratios(self._long(errors, FIGURES), [*keys, "figure"])
+        shares = [name for name, figure in FIGURES.items() if figure.unit == "%"]
+        ceiling = pl.when(pl.col("figure").is_in(shares)).then(1.0).otherwise(np.inf)
+        return means.with_columns(pl.col("low", "high").clip(0, ceiling)).sort(
+            *keys[:-1], maintain_order=True
+        )
+
+    def _long(self, errors: pl.DataFrame, figures: Any) -> pl.DataFrame:
+        """One row for each value of the figures, with its query's columns."""
+        names = [name for name in errors.columns if name in figures]
+        keys = [name for name in errors.columns if name not in figures]
+        values = errors.with_columns(pl.col(names).cast(pl.Float64), weight=1.0)
+        values = values.unpivot(names, index=[*keys, "weight"], variable_name="figure")
+        return values.drop_nulls("value").join(self.queries, on="query_id", maintain_order="left")
+
+
+def nested(means: pl.DataFrame) -> dict[Any, Any]:
+    """A table of means as dictionaries, with one level for each column before `mean`."""
+    keys = means.columns[: means.columns.index("mean")]
+    tree: dict[Any, Any] = {}
+    for row in means.iter_rows(named=True):
+        branch = tree
+        for key in keys:
+            branch = branch.setdefault(row.pop(key), {})
+        branch.update(row)
+    return tree
+
+
+def _ratios(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """sum(value) / sum(weight) in each group, with a 95% interval unless there is one flight.
+
+    The queries of a flight err together, so flights are the independent units: this is the ratio
+    estimator of cluster sampling, with Student's t.
+    """
+    value, weight, flights = pl.col("value"), pl.col("weight"), pl.len()
+    ratio = value.sum() / weight.sum()
+    variance = (value - ratio * weight).pow(2).sum() * flights / (flights - 1) / weight.sum() ** 2
+    groups = (
+        rows.group_by(*keys, "flight_id", maintain_order=True)
+        .agg(value.sum().cast(pl.Float64), weight.sum(), queries=pl.len())
+        .group_by(keys, maintain_order=True)
+        .agg(pl.col("queries").sum(), mean=ratio, error=variance.sqrt(), flights=flights)
+    )
+    margin = pl.col("error") * pl.Series(stdtrit(groups["flights"].to_numpy() - 1.0, 0.975))
+    mean = pl.col("mean").fill_nan(None)
+    low, high = (bound.fill_nan(None) for bound in (mean - margin, mean + margin))
+    return groups.select(*keys, mean, low.alias("low"), high.alias("high"), "flights", "queries")

@@ -1,11 +1,14 @@
-"""The world's airports, by ICAO or IATA code."""
+"""The world's airports, by ICAO or IATA code and by place."""
 
 from dataclasses import dataclass
 from functools import cache
 
 import airportsdata
+import numpy as np
+from numpy.typing import NDArray
 
 from skyrelay.problems import InputError
+from skyrelay.tracks.geodesy import Floats, unit_vectors
 
 
 @dataclass(frozen=True)
@@ -17,19 +20,53 @@ class Airport:
     elevation_ft: float
 
 
+class Atlas:
+    """Every airport as arrays, in one order."""
+
+    def __init__(self) -> None:
+        from scipy.spatial import KDTree
+
+        rows = _rows()
+        self.icao = [row["icao"] for row in rows]
+        self.place = unit_vectors([row["lat"] for row in rows], [row["lon"] for row in rows])
+        self.elevation_ft = np.array([row["elevation"] for row in rows], float)
+        # The list gives no sizes, but airlines only serve airports that have an IATA code.
+        self.has_airlines = np.array([bool(row["iata"]) for row in rows])
+        self._tree = KDTree(self.place)
+
+    def nearest(self, places: Floats, count: int) -> NDArray[np.intp]:
+        """For each place, the numbers of the `count` nearest airports, nearest first."""
+        return self._tree.query(places, k=range(1, count + 1))[1]
+
+
 @cache
-def _by_code() -> dict[str, Airport]:
-    rows = airportsdata.load().values()
-    return {
-        code: Airport(row["icao"], row["name"], row["lat"], row["lon"], row["elevation"])
-        for kind in ("iata", "icao")
-        for row in rows
-        if (code := row[kind])
-    }
+def atlas() -> Atlas:
+    """The atlas, built on first use."""
+    return Atlas()
+
+
+@cache
+def _rows() -> list[airportsdata.Airport]:
+    return list(airportsdata.load().values())
+
+
+@cache
+def _numbers() -> dict[str, int]:
+    iata = {row["iata"]: number for number, row in enumerate(_rows()) if row["iata"]}
+    return iata | {row["icao"]: number for number, row in enumerate(_rows())}
+
+
+def airport_number(code: str) -> int | None:
+    """Where the airport with this ICAO or IATA code stands in the atlas, if it is known."""
+    return _numbers().get(code.strip().upper())
 
 
 def airport(code: str) -> Airport:
     """The airport with this ICAO or IATA code, in any letter case."""
-    if found := _by_code().get(code.strip().upper()):
-        return found
-    raise InputError(f"Unknown airport {code!r}: give an ICAO code (LFPG) or an IATA code (CDG).")
+    number = airport_number(code)
+    if number is None:
+        raise InputError(
+            f"Unknown airport {code!r}: give an ICAO code (LFPG) or an IATA code (CDG)."
+        )
+    row = _rows()[number]
+    return Airport(row["icao"], row["name"], row["lat"], row["lon"], row["elevation"])

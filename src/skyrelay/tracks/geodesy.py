@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 EARTH_KM = 6371.0088
 KM_S_PER_KT = 1.852 / 3600
+M_PER_FT = 0.3048
 
 Floats = NDArray[np.float64]
 
@@ -12,7 +13,8 @@ Floats = NDArray[np.float64]
 def unit_vectors(latitude: ArrayLike, longitude: ArrayLike) -> Floats:
     """Degrees to vectors, along a new last axis."""
     lat, lon = np.radians(latitude), np.radians(longitude)
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+    radius = np.cos(lat)
+    return np.stack([radius * np.cos(lon), radius * np.sin(lon), np.sin(lat)], axis=-1)
 
 
 def degrees(places: Floats) -> tuple[Floats, Floats]:
@@ -21,6 +23,11 @@ def degrees(places: Floats) -> tuple[Floats, Floats]:
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
+def lengths(vectors: Floats) -> Floats:
+    """Euclidean length along the last axis; several times quicker than `np.linalg.norm`."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
 def km_between(a: Floats, b: Floats) -> Floats:
     """Great-circle distance between unit vectors."""
-    return 2 * EARTH_KM * np.arcsin(np.minimum(np.linalg.norm(a - b, axis=-1) / 2, 1))
+    return 2 * EARTH_KM * np.arcsin(np.minimum(lengths(a - b) / 2, 1))

@@ -8,6 +8,9 @@ import polars as pl
 
 from skyrelay.tracks.geodesy import Floats, km_between, unit_vectors
 
+# Cruise is the top fifth of a flight's heights, which takes in its step climbs.
+CRUISE_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class Track:
@@ -71,3 +74,9 @@ def tracks_by(points: pl.DataFrame, key: str = "flight_id") -> dict[Any, Track]:
         name: whole[end - length : end]
         for name, length, end in zip(runs["value"], runs["len"], ends, strict=True)
     }
+
+
+def cruise_rows(altitude_ft: Floats) -> tuple[int, int]:
+    """The first and the last row of a flight's cruise."""
+    high = np.flatnonzero(altitude_ft >= altitude_ft.max() - CRUISE_SHARE * np.ptp(altitude_ft))
+    return int(high[0]), int(high[-1])

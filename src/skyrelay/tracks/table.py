@@ -1,0 +1,45 @@
+"""The flight table: the `traffic` library's column names and units, and a few of our own."""
+
+import polars as pl
+
+TIME = pl.Datetime("us", "UTC")
+
+POSITION = ("latitude", "longitude", "altitude")
+
+# One value a flight, once it is cleaned.
+LABELS = ("origin", "destination", "callsign", "typecode", "icao24")
+
+COLUMNS: dict[str, pl.DataType] = {
+    "flight_id": pl.String(),
+    "timestamp": TIME,
+    **dict.fromkeys(POSITION, pl.Float64()),  # degrees, degrees, ft
+    "groundspeed": pl.Float64(),  # kt
+    "track": pl.Float64(),  # degrees from true north
+    "vertical_rate": pl.Float64(),  # ft/min
+    **dict.fromkeys(LABELS, pl.String()),
+    "registration": pl.String(),
+    "temperature": pl.Float64(),  # as recorded, like the winds
+    "u_wind": pl.Float64(),  # eastward
+    "v_wind": pl.Float64(),  # northward
+    "cluster": pl.String(),  # a route label; it describes the whole flight, so it is no input
+    "source": pl.String(),  # the file that the row came from
+    "track_id": pl.String(),  # the id before legs were split
+    "landed": pl.Boolean(),  # on the last row of a flight that touched down
+    # Evidence for cleaning, which leaves it out of its result.
+    "onground": pl.Boolean(),
+    "position_age_s": pl.Float64(),
+}
+
+EVIDENCE = ("onground", "position_age_s")
+
+
+def with_blanks(table: pl.DataFrame, *names: str) -> pl.DataFrame:
+    """The table with an empty column for each of these names that it lacks."""
+    missing = [name for name in names if name not in table.columns]
+    return table.with_columns(pl.lit(None, COLUMNS[name]).alias(name) for name in missing)
+
+
+def in_order(table: pl.DataFrame) -> pl.DataFrame:
+    """The flight table's columns in their usual order, then any others."""
+    known = [name for name in COLUMNS if name in table.columns]
+    return table.select(*known, pl.exclude(known))

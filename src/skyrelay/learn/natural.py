@@ -1,0 +1,74 @@
+"""The natural policy gradient, and the returns that it is fed."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax.flatten_util import ravel_pytree
+from jaxtyping import Array, Bool, Float, Scalar
+
+from skyrelay.learn.distributions import Gaussian
+
+Model = TypeVar("Model")
+
+
+class NaturalGradient(eqx.Module):
+    """One step of set length in the Fisher metric. The defaults are those of Gupta et al."""
+
+    step_size: float = 0.01  # twice the mean divergence that a step causes
+    solver_steps: int = 10
+    damping: float = 1e-4
+
+    def ascend(
+        self,
+        objective: Callable[[Model], Scalar],
+        decide: Callable[[Model], Gaussian],
+        model: Model,
+    ) -> Model:
+        """Climb `objective`; `decide` gives the model's distributions in a batch of visited states."""
+        weights, unravel = ravel_pytree(eqx.filter(model, eqx.is_inexact_array))
+        before = decide(model)
+
+        def with_weights(flat: Array) -> Model:
+            return eqx.combine(unravel(flat), model)
+
+        def divergence(flat: Array) -> Scalar:
+            return jax.vmap(Gaussian.kl)(before, decide(with_weights(flat))).mean()
+
+        slope = jax.grad(lambda flat: objective(with_weights(flat)))(weights)
+        _, fisher_times = jax.linearize(jax.grad(divergence), weights)
+        direction = _solve(lambda x: fisher_times(x) + self.damping * x, slope, self.solver_steps)
+        step = direction * jnp.sqrt(self.step_size / (jnp.abs(slope @ direction) + 1e-20))
+        # The quadratic model can promise less divergence than the step causes.
+        overshoot = 2 * divergence(weights + step) / self.step_size
+        return with_weights(weights + step / jnp.sqrt(jnp.maximum(overshoot, 1)))
+
+
+def _solve(times: Callable[[Array], Array], target: Array, steps: int) -> Array:
+    return jax.scipy.sparse.linalg.cg(times, target, maxiter=steps)[0]
+
+
+def returns_to_go(
+    rewards: Float[Array, "*batch step"], discount: float
+) -> Float[Array, "*batch step"]:
+    """The discounted sum of rewards from each step on."""
+
+    def earlier(later: Array, reward: Array) -> tuple[Array, Array]:
+        return (reward + discount * later,) * 2
+
+    by_step = jnp.moveaxis(rewards, -1, 0)
+    _, returns = jax.lax.scan(earlier, jnp.zeros_like(by_step[0]), by_step, reverse=True)
+    return jnp.moveaxis(returns, 0, -1)
+
+
+def advantages(
+    returns: Float[Array, "attempt *step"], running: Bool[Array, "attempt *step"]
+) -> Float[Array, "attempt *step"]:
+    """How much better each attempt at one task did than the others, in units of their spread.
+
+    The other attempts at the same step are the baseline, so no critic has to be learned.
+    """
+    lead = (returns - returns.mean(axis=0)) * running
+    return lead / (jnp.sqrt(jnp.sum(lead**2) / (running.sum() + 1)) + 1e-8)

@@ -1,0 +1,74 @@
+"""Building blocks of policies."""
+
+from typing import Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+
+from skyrelay.learn.distributions import Gaussian, positive
+
+
+class Scaler(eqx.Module):
+    """Z-scores, saved with the network. Values beyond those seen in training are held at the edge."""
+
+    mean: Float[Array, " feature"]
+    spread: Float[Array, " feature"]
+    least: Float[Array, " feature"]
+    most: Float[Array, " feature"]
+
+    @classmethod
+    def of(cls, samples: Float[ArrayLike, "sample feature"]) -> Self:
+        values = np.asarray(samples, dtype=np.float64)
+        spread = values.std(axis=0)
+        facts = (
+            values.mean(axis=0),
+            np.where(spread > 1e-6, spread, 1),
+            values.min(0),
+            values.max(0),
+        )
+        return cls(*(jnp.asarray(fact.astype(np.float32)) for fact in facts))
+
+    def __call__(self, values: Float[Array, "*batch feature"]) -> Float[Array, "*batch feature"]:
+        fixed = jax.lax.stop_gradient(self)
+        return (jnp.clip(values, fixed.least, fixed.most) - fixed.mean) / fixed.spread
+
+
+def perceptron(inputs: int, outputs: int, width: int, depth: int, key: PRNGKeyArray) -> eqx.nn.MLP:
+    """A network of `depth` hidden layers whose outputs start near zero."""
+    network = eqx.nn.MLP(inputs, outputs, width, depth, activation=jax.nn.silu, key=key)
+    return eqx.tree_at(
+        lambda net: (net.layers[-1].weight, net.layers[-1].bias),
+        network,
+        replace_fn=lambda x: x / 10,
+    )
+
+
+class GaussianNetwork(eqx.Module):
+    """Two hidden layers from a vector to a distribution, scaled to samples of both.
+
+    The spread is the same everywhere: a learned one would excuse the hardest decisions as noise.
+    """
+
+    inputs: Scaler
+    outputs: Scaler
+    network: eqx.nn.MLP
+    log_spread: Float[Array, " output"]
+
+    def __init__(
+        self,
+        inputs: Float[Array, "sample input"],
+        outputs: Float[Array, "sample output"],
+        width: int,
+        key: PRNGKeyArray,
+    ) -> None:
+        self.inputs, self.outputs = Scaler.of(inputs), Scaler.of(outputs)
+        self.network = eqx.nn.MLP(inputs.shape[1], outputs.shape[1], width, 2, key=key)
+        self.log_spread = jnp.full(outputs.shape[1], -0.5)
+
+    def __call__(self, values: Float[Array, " input"]) -> Gaussian:
+        mean, spread = self.network(self.inputs(values)), positive(self.log_spread, 0.05)
+        scale = jax.lax.stop_gradient(self.outputs)
+        return Gaussian(scale.mean + scale.spread * mean, scale.spread * spread)

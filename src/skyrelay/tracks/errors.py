@@ -6,6 +6,7 @@ docs/evaluation.md defines each figure.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,6 @@ from scipy.spatial.distance import cdist
 
 from skyrelay.tracks.geodesy import EARTH_KM, KM_S_PER_KT, Floats, km_between
 from skyrelay.tracks.track import Track, tracks_by
-
-POINT_ERRORS = ("position_km", "path_km", "along_km", "cross_km", "altitude_ft")
 
 # A prediction has arrived if it ends this near the end of the recording.
 ARRIVED_KM, ARRIVED_FT = 25.0, 4000.0
@@ -40,8 +39,9 @@ class Comparison:
         """The recorded points that had to be predicted."""
         return self.flown[1:]
 
+    @cached_property
     def point_errors(self) -> dict[str, Floats]:
-        """The size of each of `POINT_ERRORS` at every true point."""
+        """The size of each kind of error at every true point."""
         truth, guess = self.truth, self.best.at(self.truth.time_s)
         left = _unit(np.cross(truth.places, np.gradient(self.flown.places, axis=0)[1:]))
         ahead = np.cross(left, truth.places)
@@ -59,11 +59,25 @@ class Comparison:
         miss_km = km_between(self.best.places[-1], self.flown.places[-1])
         miss_ft = abs(self.best.altitude_ft[-1] - self.flown.altitude_ft[-1])
         return {
-            **{name: float(errors.mean()) for name, errors in self.point_errors().items()},
+            **{name: float(errors.mean()) for name, errors in self.point_errors.items()},
             "eta_min": abs(self._late_min(self.best)),
             "arrived": bool(miss_km < ARRIVED_KM and miss_ft < ARRIVED_FT),
             "flyable": is_flyable(self.best),
             **(self._draw_scores() if len(self.draws) > 1 else {}),
+        }
+
+    def errors_ahead(self, edges_min: Floats) -> dict[str, Floats]:
+        """Mean errors in each band of look-ahead that holds a point, named by its upper edge.
+
+        The landing time's error stands in the band of the landing, and is NaN in the others.
+        """
+        ahead_min = (self.truth.time_s - self.flown.time_s[0]) / 60
+        edge = np.minimum(np.searchsorted(edges_min, ahead_min), len(edges_min) - 1)
+        edges, band, counts = np.unique(edge, return_inverse=True, return_counts=True)
+        return {
+            "ahead_min": edges_min[edges],
+            **{name: np.bincount(band, each) / counts for name, each in self.point_errors.items()},
+            "eta_min": np.where(edges == edge[-1], abs(self._late_min(self.best)), np.nan),
         }
 
     def _late_min(self, answer: Track) -> float:

@@ -26,9 +26,9 @@ HEADING_KM = 50.0
 def label_routes(points: pl.DataFrame) -> pl.DataFrame:
     """Cleaned points with a `route` column: `LFPG-LTBA-1` is that pair's commonest route.
 
-    Labels that the points already have are kept.
+    Labels that came with the points, as `route` or as the thesis's `cluster`, are kept.
     """
-    given = pl.col("route") if "route" in points.columns else pl.lit(None)
+    given = pl.coalesce(*(name for name in ("route", "cluster") if name in points.columns), None)
     points = points.with_columns(route=given.cast(pl.String))
     unlabelled = points.filter(pl.col("route").is_null())
     tracks = tracks_by(unlabelled)

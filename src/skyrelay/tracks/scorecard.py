@@ -1,6 +1,7 @@
 """The errors of an evaluation, and their means with confidence intervals."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,41 +9,15 @@ import polars as pl
 from scipy.special import stdtrit
 
 MODEL, NEAREST, GREAT_CIRCLE = METHODS = ("model", "nearest_flights", "great_circle")
-METHOD_NAMES = {MODEL: "Model", NEAREST: "Nearest flights", GREAT_CIRCLE: "Great circle"}
+STARTS = ("take_off", "en_route")
 PHASES = ("take_off", "climb", "cruise", "descent")
+# The edges of the bands of look-ahead.
+AHEAD_MIN = np.array([0, 2, 5, 10, 15, 20, 30, 45, *range(60, 180, 30), *range(180, 1441, 60)])
 
-
-@dataclass(frozen=True)
-class Figure:
-    """How a column of errors is shown. A share has the unit `%`."""
-
-    label: str
-    unit: str
-    decimals: int
-
-    def number(self, value: float | None) -> str:
-        if value is None:
-            return "-"
-        return f"{value * (100 if self.unit == '%' else 1):,.{self.decimals}f}"
-
-
-ERRORS = {
-    "position_km": Figure("Position", "km", 1),
-    "path_km": Figure("Path", "km", 1),
-    "along_km": Figure("Along track", "km", 1),
-    "cross_km": Figure("Cross track", "km", 1),
-    "altitude_ft": Figure("Altitude", "ft", 0),
-    "eta_min": Figure("Landing time", "min", 1),
-}
-CHECKS = {"arrived": Figure("Arrived", "%", 1), "flyable": Figure("Flyable", "%", 1)}
-DRAWS = {
-    "eta_inside_80": Figure("Landings inside the 80% interval", "%", 0),
-    "eta_crps_min": Figure("Landing time CRPS", "min", 1),
-    "energy_km": Figure("Energy score", "km", 1),
-    "draws_flyable": Figure("Flyable draws", "%", 1),
-}
-FIGURES = ERRORS | CHECKS | DRAWS
-HEADLINE = ("position_km", "path_km", "altitude_ft", "eta_min")
+ERRORS = ("position_km", "path_km", "along_km", "cross_km", "altitude_ft", "eta_min")
+CHECKS = ("arrived", "flyable")
+SHARES = (*CHECKS, "eta_inside_80", "draws_flyable")
+FIGURES = (*ERRORS, *SHARES, "eta_crps_min", "energy_km")
 
 
 @dataclass(frozen=True)
@@ -56,10 +31,6 @@ class Evaluation:
     predicted: pl.DataFrame  # outlines of the answers, by query_id, method and sample
     samples: int
     notes: list[str]
-
-    @property
-    def flight_count(self) -> int:
-        return self.queries["flight_id"].n_unique()
 
     @property
     def has_draws(self) -> bool:
@@ -99,44 +70,48 @@ class Evaluation:
         levels = np.arange(1, 10) / 10
         # n draws span, on average, only (n - 1) / (n + 1) of their distribution.
         levels = levels[levels <= (self.samples - 1) / (self.samples + 1)]
-        rows = self._long(self.errors, {"eta_quantile"})
+        rows = self._long(self.errors, ("eta_quantile",))
         inside = (pl.col("value") - 0.5).abs() <= pl.col("level") / 2
         rows = rows.join(pl.DataFrame({"level": levels}), how="cross").with_columns(value=inside)
         shares = _ratios(rows, ["level"]).sort("level")
         return shares.with_columns(pl.col("low", "high").clip(0, 1))
 
-    def to_dict(self) -> dict[str, Any]:
-        """Every figure, ready for JSON, as in `["by_phase"]["cruise"]["model"]["path_km"]`."""
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """Every mean, ready for JSON, as in `figures["by_phase"]["cruise"]["model"]["path_km"]`."""
         return {
-            "flights": self.flight_count,
+            "flights": self.queries["flight_id"].n_unique(),
             "queries": len(self.queries),
             "samples": self.samples,
-            "overall": nested(self.means()),
-            **{f"by_{by}": nested(self.means(by)) for by in ("start", "phase", "route")},
-            "by_look_ahead_min": nested(self.means_ahead()),
-            "gain_over": {name: nested(self.gains(name)) for name in (NEAREST, GREAT_CIRCLE)},
-            "calibration": nested(self.calibration()) if self.has_draws else {},
+            "overall": _nested(self.means()),
+            "by_start": _nested(self.means("start")),
+            "by_phase": _nested(self.means("phase")),
+            "by_route": _nested(
+                self.means("route").sort("flights", descending=True, maintain_order=True)
+            ),
+            "by_look_ahead_min": _nested(self.means_ahead()),
+            "gain_over": {name: _nested(self.gains(name)) for name in (NEAREST, GREAT_CIRCLE)},
+            "calibration": _nested(self.calibration()) if self.has_draws else {},
             "notes": self.notes,
         }
 
     def _means(self, errors: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         means = _ratios(self._long(errors, FIGURES), [*keys, "figure"])
-        shares = [name for name, figure in FIGURES.items() if figure.unit == "%"]
-        ceiling = pl.when(pl.col("figure").is_in(shares)).then(1.0).otherwise(np.inf)
-        return means.with_columns(pl.col("low", "high").clip(0, ceiling)).sort(
-            *keys[:-1], maintain_order=True
-        )
+        ceiling = pl.when(pl.col("figure").is_in(SHARES)).then(1.0).otherwise(np.inf)
+        means = means.with_columns(pl.col("low", "high").clip(0, ceiling))
+        return means.sort(keys, maintain_order=True)
 
-    def _long(self, errors: pl.DataFrame, figures: Any) -> pl.DataFrame:
+    def _long(self, errors: pl.DataFrame, figures: tuple[str, ...]) -> pl.DataFrame:
         """One row for each value of the figures, with its query's columns."""
         names = [name for name in errors.columns if name in figures]
-        keys = [name for name in errors.columns if name not in figures]
+        keys = [name for name in errors.columns if name in ("query_id", "method", "ahead_min")]
         values = errors.with_columns(pl.col(names).cast(pl.Float64), weight=1.0)
         values = values.unpivot(names, index=[*keys, "weight"], variable_name="figure")
-        return values.drop_nulls("value").join(self.queries, on="query_id", maintain_order="left")
+        values = values.drop_nulls("value").cast({"method": pl.Enum(METHODS)})
+        return values.join(self.queries, on="query_id", maintain_order="left")
 
 
-def nested(means: pl.DataFrame) -> dict[Any, Any]:
+def _nested(means: pl.DataFrame) -> dict[Any, Any]:
     """A table of means as dictionaries, with one level for each column before `mean`."""
     keys = means.columns[: means.columns.index("mean")]
     tree: dict[Any, Any] = {}

@@ -1,12 +1,14 @@
 """One flight's points as arrays, for geometry that a table expresses badly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from skyrelay.tracks.geodesy import Floats, km_between, unit_vectors
+from skyrelay.tracks.geodesy import Floats, degrees, km_between, unit_vectors
+from skyrelay.tracks.table import TIME
 
 # Cruise is the top fifth of a flight's heights, which takes in its step climbs.
 CRUISE_SHARE = 0.2
@@ -74,6 +76,19 @@ def tracks_by(points: pl.DataFrame, key: str = "flight_id") -> dict[Any, Track]:
         name: whole[end - length : end]
         for name, length, end in zip(runs["value"], runs["len"], ends, strict=True)
     }
+
+
+def as_points(tracks: Sequence[Track], labels: pl.DataFrame) -> pl.DataFrame:
+    """Tracks as a flight table, each with the columns of its row of `labels`."""
+    latitude, longitude = degrees(np.concatenate([track.places for track in tracks]))
+    time_us = np.round(1e6 * np.concatenate([track.time_s for track in tracks])).astype(np.int64)
+    owner = np.repeat(np.arange(len(tracks)), [len(track) for track in tracks])
+    return labels[owner].with_columns(
+        timestamp=pl.Series(time_us).cast(TIME),
+        latitude=latitude,
+        longitude=longitude,
+        altitude=np.concatenate([track.altitude_ft for track in tracks]),
+    )
 
 
 def cruise_rows(altitude_ft: Floats) -> tuple[int, int]:

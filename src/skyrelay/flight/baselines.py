@@ -1,0 +1,232 @@
+"""What a model has to beat: a great circle, and the nearest recorded flights.
+
+Both work on the destination's chart and learn from the same flights as the model.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isqrt
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.spatial.distance import cdist
+
+from skyrelay.flight.chart import Places, from_chart, to_chart
+from skyrelay.problems import InputError
+from skyrelay.tracks.airports import Airport, airport
+from skyrelay.tracks.geodesy import Floats, unit_vectors
+from skyrelay.tracks.logbook import one_row_each
+from skyrelay.tracks.recognition import recorded_in
+from skyrelay.tracks.track import Track, cruise_rows, tracks_by
+
+STEP_S = 30.0
+SHARES = np.linspace(0, 1, 101)
+
+# A destination with fewer arrivals than this borrows its profile from all flights.
+ENOUGH_ARRIVALS = 10
+BANDS_FT = np.arange(0, 50_000, 4000.0)
+# An aircraft in cruise keeps its own ground speed, and so its wind, for about this far.
+OWN_SPEED_KM = 1000.0
+
+NEIGHBOURS = 12
+# Differences that count as much as one km of distance to go.
+SIDEWAYS_KM, HEIGHT_FT, VELOCITY_KM_S = 2.0, 300.0, 0.003
+# A flight of long ago counts as this much further off than one that has just landed.
+STALE_KM, STALE_AFTER_S = 60.0, 86_400.0
+# What arriving adds to any distance to go, when a neighbour's time is scaled by distance.
+ARRIVAL_KM = 150.0
+REJOIN_S = 1200.0
+
+
+@dataclass(frozen=True)
+class Inbound:
+    """A flight on its destination's chart, at even steps that end on its last point."""
+
+    destination: Airport
+    time_s: Floats
+    place: Places
+    altitude_ft: Floats
+
+    @classmethod
+    def of(cls, track: Track, destination: Airport) -> Self:
+        steps = max(1, round(np.ptp(track.time_s) / STEP_S))
+        even = track.at(np.linspace(track.time_s[0], track.time_s[-1], steps + 1))
+        place = to_chart(even.places, _centre(destination))
+        return cls(destination, even.time_s, place, even.altitude_ft)
+
+    @cached_property
+    def to_go_km(self) -> Floats:
+        return np.abs(self.place)
+
+    @cached_property
+    def states(self) -> Floats:
+        """What makes two moments alike, each column in km of difference."""
+        plane = [self.place / SIDEWAYS_KM]
+        plane += [self.velocity_km_s(over_s) / VELOCITY_KM_S for over_s in (300, 1800)]
+        columns = [*np.real(plane), *np.imag(plane), self.to_go_km, self.altitude_ft / HEIGHT_FT]
+        return np.column_stack(columns)
+
+    def velocity_km_s(self, over_s: float) -> Places:
+        """The mean velocity over the time before each point."""
+        since_s = np.maximum(self.time_s - over_s, self.time_s[0])
+        moved = self.place - np.interp(since_s, self.time_s, self.place)
+        return moved / np.maximum(self.time_s - since_s, 1e-3)
+
+    def onward(self, after_s: Floats, place: Places, altitude_ft: Floats) -> Track:
+        """A continuation of this flight, back on the globe."""
+        places = from_chart(place, _centre(self.destination))
+        return Track(self.time_s[-1] + after_s, places, altitude_ft)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How flights usually climb, cruise and descend."""
+
+    climb_ft_km: float
+    descent_ft_km: float
+    trips_km: Floats
+    cruises_ft: Floats  # the highest altitude of each of those trips
+    # Progress toward the destination at each of BANDS_FT, so detours and winds are allowed for.
+    outbound_km_s: Floats
+    inbound_km_s: Floats
+
+    @classmethod
+    def fit(cls, arrivals: Sequence[Inbound]) -> Self:
+        climbs, descents, outbound, inbound = [], [], [], []
+        for flight in arrivals:
+            height_ft, to_go_km = flight.altitude_ft, flight.to_go_km
+            top, bottom = cruise_rows(height_ft)
+            climbs.append((height_ft[top] - height_ft[0], to_go_km[0] - to_go_km[top]))
+            descents.append((height_ft[bottom] - height_ft[-1], to_go_km[bottom] - to_go_km[-1]))
+            middle = min((top + bottom) // 2, len(height_ft) - 2)
+            outbound.append(_progress(flight, slice(middle + 2)))
+            inbound.append(_progress(flight, slice(middle, None)))
+        return cls(
+            _gradient_ft_km(climbs),
+            _gradient_ft_km(descents),
+            np.array([flight.to_go_km[0] for flight in arrivals]),
+            np.array([flight.altitude_ft.max() for flight in arrivals]),
+            _speeds_km_s(np.concatenate(outbound)),
+            _speeds_km_s(np.concatenate(inbound)),
+        )
+
+    def fly_direct(self, flight: Inbound) -> Track:
+        """The rest of a flight along the great circle."""
+        to_go_km, now_ft = flight.to_go_km[-1], flight.altitude_ft[-1]
+        flown_km, left_km = SHARES * to_go_km, (1 - SHARES) * to_go_km
+        by_likeness = np.argsort(np.abs(self.trips_km - flight.to_go_km[0]))
+        usual_ft = np.median(self.cruises_ft[by_likeness[: isqrt(len(by_likeness))]])
+        before_ft = np.interp(flight.time_s[-1] - 300, flight.time_s, flight.altitude_ft)
+        climbing = now_ft > before_ft + 500 or flight.altitude_ft.max() < usual_ft / 2
+        cruise_ft = max(usual_ft, now_ft) if climbing else now_ft
+
+        climb_ft = np.minimum(now_ft + self.climb_ft_km * flown_km, cruise_ft)
+        glide_ft = flight.destination.elevation_ft + self.descent_ft_km * left_km
+        glide_ft += max(now_ft - glide_ft[0], 0) * (1 - SHARES)
+        altitude_ft = np.minimum(climb_ft, glide_ft)
+
+        speed_km_s = np.where(
+            climbing & (climb_ft < np.minimum(cruise_ft, glide_ft)),
+            np.interp(altitude_ft, BANDS_FT, self.outbound_km_s),
+            np.interp(altitude_ft, BANDS_FT, self.inbound_km_s),
+        )
+        if not climbing:
+            own = np.clip(np.abs(flight.velocity_km_s(600)[-1]) / speed_km_s[0], 0.7, 1.3)
+            speed_km_s *= 1 + (own - 1) * np.exp(-flown_km / OWN_SPEED_KM) * (climb_ft < glide_ft)
+        after_s = np.cumsum(np.diff(flown_km, prepend=0) / speed_km_s)
+        return flight.onward(after_s, flight.place[-1] * (1 - SHARES), altitude_ft)
+
+
+class Baselines:
+    """Both baselines, from a model's recorded flights and any cleaned `traffic` beyond them."""
+
+    def __init__(self, history: pl.DataFrame, traffic: pl.DataFrame | None = None) -> None:
+        self._arrivals = _arrivals(history)
+        if not self._arrivals:
+            raise InputError(
+                "None of the model's flights is seen to arrive, so there is nothing to compare it "
+                "with. Train it on some flights that were recorded down to their final approach."
+            )
+        self._anywhere = Profile.fit([one for some in self._arrivals.values() for one in some])
+        self._profiles = {
+            destination: Profile.fit(arrivals)
+            for destination, arrivals in self._arrivals.items()
+            if len(arrivals) >= ENOUGH_ARRIVALS
+        }
+        # Traffic holds the very flights that are asked about, so only the search may see it:
+        # that uses a flight once it has ended.
+        if traffic is not None:
+            new = traffic.filter(~pl.col("flight_id").is_in(recorded_in(traffic, history)))
+            for destination, arrivals in _arrivals(new).items():
+                self._arrivals[destination] += arrivals
+
+    def great_circle(self, flight: Inbound) -> Track:
+        """Straight to the destination, at the usual heights and speeds of flights that go there."""
+        return self._profiles.get(flight.destination, self._anywhere).fly_direct(flight)
+
+    def nearest_flights(self, flight: Inbound) -> Track:
+        """The median of what the most similar arrivals did from their most similar moments."""
+        now_s = flight.time_s[-1]
+        landed = [one for one in self._arrivals[flight.destination] if one.time_s[-1] < now_s]
+        if not landed:
+            return self.great_circle(flight)
+        apart_km = [cdist(flight.states[-1:], one.states[:-1], "cityblock")[0] for one in landed]
+        ages_s = now_s - np.array([one.time_s[-1] for one in landed])
+        cost_km = [km.min() for km in apart_km] - STALE_KM * np.expm1(-ages_s / STALE_AFTER_S)
+        nearest = np.argsort(cost_km)[:NEIGHBOURS]
+        nearest = nearest[cost_km[nearest] <= 2 * cost_km.min() + 40]
+        rests = [_follow(flight, landed[each], int(apart_km[each].argmin())) for each in nearest]
+        after_s, ahead, aside, altitude_ft = np.median(rests, axis=0)
+        return flight.onward(after_s, (ahead + 1j * aside) * flight.place[-1], altitude_ft)
+
+
+def _arrivals(points: pl.DataFrame) -> defaultdict[Airport, list[Inbound]]:
+    """The flights that were recorded down to their final approach, by destination."""
+    tracks, arrivals = tracks_by(points), defaultdict(list)
+    for name, code in one_row_each(points).filter("arrives")["flight_id", "destination"].rows():
+        arrivals[airport(code)].append(Inbound.of(tracks[name], airport(code)))
+    return arrivals
+
+
+def _follow(flight: Inbound, neighbour: Inbound, row: int) -> Floats:
+    """The rest of a neighbour, bent to start where `flight` is: time, place in two parts, height.
+
+    Place is relative to the flight's own, so its parts lie along and across the direct line.
+    """
+    after_s = SHARES * (neighbour.time_s[-1] - neighbour.time_s[row])
+    time_s = neighbour.time_s[row] + after_s
+    place = np.interp(time_s, neighbour.time_s, neighbour.place)
+    altitude_ft = np.interp(time_s, neighbour.time_s, neighbour.altitude_ft)
+    fading = (1 - SHARES) * np.exp(-after_s / REJOIN_S)
+    place = (place + (flight.place[-1] - place[0]) * (1 - SHARES)) / flight.place[-1]
+    altitude_ft += (flight.altitude_ft[-1] - altitude_ft[0]) * fading
+    stretch = (flight.to_go_km[-1] + ARRIVAL_KM) / (neighbour.to_go_km[row] + ARRIVAL_KM)
+    return np.stack([after_s * stretch, place.real, place.imag, altitude_ft])
+
+
+def _gradient_ft_km(slopes: Sequence[tuple[float, float]]) -> float:
+    rise_ft, run_km = np.sum(slopes, axis=0)
+    return float(max(rise_ft, 1) / max(run_km, 1))
+
+
+def _progress(flight: Inbound, rows: slice) -> Floats:
+    """Altitude, km gained and seconds of each step. The steps share any detour among them."""
+    flown_km = np.abs(np.diff(flight.place[rows]))
+    gained_km = flown_km * -np.diff(flight.to_go_km[rows]).sum() / max(flown_km.sum(), 1)
+    return np.column_stack([flight.altitude_ft[rows][1:], gained_km, np.diff(flight.time_s[rows])])
+
+
+def _speeds_km_s(steps: Floats) -> Floats:
+    """Distance gained over time spent in each of BANDS_FT."""
+    altitude_ft, *amounts = steps.T
+    band = np.abs(altitude_ft[:, None] - BANDS_FT).argmin(axis=1)
+    gained_km, spent_s = (np.bincount(band, amount, len(BANDS_FT)) for amount in amounts)
+    known = gained_km > 0
+    return np.interp(BANDS_FT, BANDS_FT[known], gained_km[known] / spent_s[known])
+
+
+def _centre(destination: Airport) -> Floats:
+    return unit_vectors(destination.latitude, destination.longitude)

@@ -1,0 +1,36 @@
+"""The page of `skyrelay predict`: the predictions on a map."""
+
+from pathlib import Path
+
+import polars as pl
+
+from skyrelay.report.drawing import explorer_data, layer
+from skyrelay.report.page import write_page
+
+
+def write_predictions(
+    path: Path | str, seen: pl.DataFrame, points: pl.DataFrame, summary: pl.DataFrame
+) -> None:
+    """Draw a forecast: the points that were `seen`, the predicted `points` and their `summary`."""
+    seen = layer(seen, pl.lit("recorded"))
+    predicted = layer(points, pl.lit("model"))
+    # An answer begins one step after the last point seen; the line has to begin on that point.
+    last_seen = seen.filter(pl.col("flight_id").is_last_distinct()).drop("kind", "sample")
+    starts = last_seen.join(predicted["flight_id", "kind", "sample"].unique(), on="flight_id")
+    kind = pl.when(pl.col("sample") > 0).then(pl.lit("draw")).otherwise("kind")
+    predicted = layer(pl.concat([predicted, starts], how="diagonal"), kind)
+
+    answered = pl.col("flight_id").is_in(points["flight_id"].unique().to_list())
+    flights = summary.with_columns(answered=answered)
+    data = explorer_data(
+        flights.sort("answered", descending=True, maintain_order=True), seen, predicted
+    )
+    write_page(
+        path,
+        "predictions",
+        data,
+        flights=len(flights),
+        unanswered=len(flights.filter(~pl.col("answered"))),
+        draws=predicted["sample"].max() or 0,
+        detailed=data["detailed"],
+    )

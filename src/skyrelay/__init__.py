@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 from skyrelay.problems import InputError
 
 if TYPE_CHECKING:
+    from skyrelay.flight.evaluation import evaluate
     from skyrelay.flight.predictor import Predictor
     from skyrelay.learn.episodes import Episodes
     from skyrelay.tracks.reading import read_flights
 
-__all__ = ["Episodes", "InputError", "Predictor", "read_flights"]
+__all__ = ["Episodes", "InputError", "Predictor", "evaluate", "read_flights"]
 
 # Loaded on first use, so that reading files or asking for help never waits for JAX.
 _HOMES = {
     "Episodes": "skyrelay.learn.episodes",
     "Predictor": "skyrelay.flight.predictor",
+    "evaluate": "skyrelay.flight.evaluation",
     "read_flights": "skyrelay.tracks.reading",
 }
 

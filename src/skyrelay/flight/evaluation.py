@@ -59,16 +59,16 @@ def evaluate(
         seen, truth = cut(points, batch)
         forecast = predictor.forecast(seen, samples=samples, traffic=traffic, seed=seed)
         notes += forecast.notes
-        refusals.extend(
-            forecast.summary.join(forecast.points, on="flight_id", how="anti")["status"]
-        )
+        asked = forecast.summary.join(seen, on="flight_id", how="semi")
+        refused = asked.join(forecast.points, on="flight_id", how="anti")
+        refusals.extend(refused["note"].fill_null(refused["status"]))
         answers = list(_answers(seen, forecast.points, truth, baselines))
         if answers:
             errors.append(pl.DataFrame([keys | pair.scores() for keys, pair in answers]))
             errors_ahead.append(_errors_ahead(answers))
             outlines.append(_outlines(answers))
 
-    reasons = ", ".join(sorted(set(refusals)))
+    reasons = "; ".join(sorted(set(refusals)))
     if not errors:
         raise InputError(f"The model answered none of the flights ({reasons}): try other files.")
     if refusals:

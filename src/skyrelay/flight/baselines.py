@@ -17,6 +17,7 @@ from scipy.spatial.distance import cdist
 from skyrelay.flight.chart import Places, from_chart, to_chart
 from skyrelay.problems import InputError
 from skyrelay.tracks.airports import Airport, airport
+from skyrelay.tracks.cleaning.endpoints import GLIDE_FT_PER_KM
 from skyrelay.tracks.geodesy import Floats, unit_vectors
 from skyrelay.tracks.logbook import one_row_each
 from skyrelay.tracks.recognition import recorded_in
@@ -28,6 +29,7 @@ SHARES = np.linspace(0, 1, 101)
 # A destination with fewer arrivals than this borrows its profile from all flights.
 ENOUGH_ARRIVALS = 10
 BANDS_FT = np.arange(0, 50_000, 4000.0)
+SLOWEST_KM_S = 0.03
 # An aircraft in cruise keeps its own ground speed, and so its wind, for about this far.
 OWN_SPEED_KM = 1000.0
 
@@ -102,15 +104,15 @@ class Profile:
             climbs.append((height_ft[top] - height_ft[0], to_go_km[0] - to_go_km[top]))
             descents.append((height_ft[bottom] - height_ft[-1], to_go_km[bottom] - to_go_km[-1]))
             middle = min((top + bottom) // 2, len(height_ft) - 2)
-            outbound.append(_progress(flight, slice(middle + 2)))
-            inbound.append(_progress(flight, slice(middle, None)))
+            outbound.append(_paces(flight, slice(middle + 2)))
+            inbound.append(_paces(flight, slice(middle, None)))
         return cls(
             _gradient_ft_km(climbs),
             _gradient_ft_km(descents),
             np.array([flight.to_go_km[0] for flight in arrivals]),
             np.array([flight.altitude_ft.max() for flight in arrivals]),
-            _speeds_km_s(np.concatenate(outbound)),
-            _speeds_km_s(np.concatenate(inbound)),
+            _usual_pace(np.stack(outbound)),
+            _usual_pace(np.stack(inbound)),
         )
 
     def fly_direct(self, flight: Inbound) -> Track:
@@ -208,24 +210,30 @@ def _follow(flight: Inbound, neighbour: Inbound, row: int) -> Floats:
 
 
 def _gradient_ft_km(slopes: Sequence[tuple[float, float]]) -> float:
-    rise_ft, run_km = np.sum(slopes, axis=0)
-    return float(max(rise_ft, 1) / max(run_km, 1))
+    """The median of the (ft, km) slopes that were recorded; three degrees if none was."""
+    gradients = [rise_ft / run_km for rise_ft, run_km in slopes if rise_ft > 5000 and run_km > 1]
+    return float(np.median(gradients or [GLIDE_FT_PER_KM]))
 
 
-def _progress(flight: Inbound, rows: slice) -> Floats:
-    """Altitude, km gained and seconds of each step. The steps share any detour among them."""
+def _paces(flight: Inbound, rows: slice) -> Floats:
+    """The progress (km/s) of part of a flight in each of BANDS_FT; NaN where it did not fly.
+
+    All the bands share any detour.
+    """
     flown_km = np.abs(np.diff(flight.place[rows]))
     gained_km = flown_km * -np.diff(flight.to_go_km[rows]).sum() / max(flown_km.sum(), 1)
-    return np.column_stack([flight.altitude_ft[rows][1:], gained_km, np.diff(flight.time_s[rows])])
+    band = np.abs(flight.altitude_ft[rows][1:, None] - BANDS_FT).argmin(axis=1)
+    gained_km, spent_s = (
+        np.bincount(band, amount, len(BANDS_FT))
+        for amount in (gained_km, np.diff(flight.time_s[rows]))
+    )
+    return np.maximum(gained_km / np.where(spent_s > 0, spent_s, np.nan), SLOWEST_KM_S)
 
 
-def _speeds_km_s(steps: Floats) -> Floats:
-    """Distance gained over time spent in each of BANDS_FT."""
-    altitude_ft, *amounts = steps.T
-    band = np.abs(altitude_ft[:, None] - BANDS_FT).argmin(axis=1)
-    gained_km, spent_s = (np.bincount(band, amount, len(BANDS_FT)) for amount in amounts)
-    known = gained_km > 0
-    return np.interp(BANDS_FT, BANDS_FT[known], gained_km[known] / spent_s[known])
+def _usual_pace(paces: Floats) -> Floats:
+    """The median over flights in each band; between bands, where none flew."""
+    known = np.isfinite(paces).any(axis=0)
+    return np.interp(BANDS_FT, BANDS_FT[known], np.nanmedian(paces[:, known], axis=0))
 
 
 def _centre(destination: Airport) -> Floats:

@@ -4,10 +4,12 @@ import sys
 
 import typer
 
+from skyrelay.cli.clean import clean
 from skyrelay.cli.console import notes
 from skyrelay.problems import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(clean)
 
 
 @app.callback()

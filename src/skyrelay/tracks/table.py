@@ -32,11 +32,20 @@ COLUMNS: dict[str, pl.DataType] = {
 
 EVIDENCE = ("onground", "position_age_s")
 
+# Spreadsheets run a cell that starts like this. CSV output puts an apostrophe before it, and
+# reading takes that off again.
+FORMULA_START = r"'*[=+\-@\t\r]"
+
 
 def with_blanks(table: pl.DataFrame, *names: str) -> pl.DataFrame:
     """The table with an empty column for each of these names that it lacks."""
     missing = [name for name in names if name not in table.columns]
     return table.with_columns(pl.lit(None, COLUMNS[name]).alias(name) for name in missing)
+
+
+def distinct(column: pl.Series) -> pl.Series:
+    """The values that occur, nulls aside; quick for labels, which come in long runs."""
+    return column.filter(column.ne_missing(column.shift())).unique().drop_nulls()
 
 
 def in_order(table: pl.DataFrame) -> pl.DataFrame:

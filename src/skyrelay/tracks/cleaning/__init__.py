@@ -7,9 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from skyrelay.tracks.airports import airport_number
 from skyrelay.tracks.cleaning.flights import as_flights
 from skyrelay.tracks.cleaning.sifting import Sifted, Verdict, sift
-from skyrelay.tracks.table import COLUMNS, EVIDENCE, LABELS, POSITION, in_order, with_blanks
+from skyrelay.tracks.table import (
+    COLUMNS,
+    EVIDENCE,
+    LABELS,
+    POSITION,
+    distinct,
+    in_order,
+    with_blanks,
+)
 
 BATCH_ROWS = 250_000  # keeps the working arrays small, however large the table
 
@@ -19,6 +28,7 @@ class Cleaned:
     points: pl.DataFrame  # sorted by flight_id and timestamp
     dropped: dict[str, int]  # rows, by reason
     rejected: dict[str, str]  # why nothing is left of an id
+    unknown_airports: list[str]  # codes in the records that were ignored
 
 
 def clean(records: pl.DataFrame) -> Cleaned:
@@ -31,7 +41,7 @@ def clean(records: pl.DataFrame) -> Cleaned:
         dropped.update({v.reason: int(counts[v]) for v in Verdict if v != Verdict.KEPT})
         rejected |= _rejections(batch, sifted)
     points = in_order(_sorted(pl.concat(parts)))
-    return Cleaned(points, dict((+dropped).most_common()), rejected)
+    return Cleaned(points, dict((+dropped).most_common()), rejected, _unknown_airports(records))
 
 
 def batches(records: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -53,6 +63,12 @@ def _sorted(table: pl.DataFrame) -> pl.DataFrame:
     return table.sort("flight_id", "timestamp", maintain_order=True)
 
 
+def _unknown_airports(records: pl.DataFrame) -> list[str]:
+    columns = (records[name] for name in ("origin", "destination") if name in records)
+    codes = {code for column in columns for code in distinct(column)}
+    return sorted(code for code in codes if airport_number(code) is None)
+
+
 def _rejections(batch: pl.DataFrame, sifted: Sifted) -> dict[str, str]:
     """For each track that lost every row, the reason that took most."""
     starts = np.flatnonzero(np.diff(sifted.track, prepend=-1))
@@ -60,5 +76,5 @@ def _rejections(batch: pl.DataFrame, sifted: Sifted) -> dict[str, str]:
     for start, verdicts in zip(starts, np.split(sifted.verdict, starts[1:]), strict=False):
         if verdicts.all():
             reason = Verdict(np.bincount(verdicts).argmax()).reason
-            reasons[batch["flight_id"][int(start)]] = f"fewer than two airborne points ({reason})"
+            reasons[batch["flight_id"][int(start)]] = f"no two points in the air: {reason}"
     return reasons

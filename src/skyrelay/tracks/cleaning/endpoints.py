@@ -24,6 +24,7 @@ class Ends:
     """One end of every leg."""
 
     place: Floats
+    altitude_ft: Floats
     airport: Indices  # in the atlas, as the track alone tells it
     grounded: Mask  # whether the aircraft was seen on the ground, or at runway height, there
 
@@ -48,11 +49,14 @@ def settle(label: Indices, ends: Ends, other_ends: Ends, shared: Mask) -> Indice
     """
     labelled = atlas().place[label]
     km = km_between(ends.place, labelled)
-    elsewhere = (ends.airport != UNKNOWN) & (km > TERMINAL_KM) & (ends.grounded | shared)
+    elsewhere = (ends.airport != UNKNOWN) & (km > TERMINAL_KM) & ends.grounded
     gained_km = km_between(other_ends.place, labelled) - km
-    astray = (
-        shared & (km > TERMINAL_KM) & (gained_km < km_between(ends.place, other_ends.place) / 2)
+    roundabout = gained_km < km_between(ends.place, other_ends.place) / 2
+    # Nothing flies far from its airport at a third of the height of a normal approach.
+    too_low = ends.altitude_ft - atlas().elevation_ft[label] < GLIDE_FT_PER_KM / 3 * np.minimum(
+        km, 150
     )
+    astray = shared & (km > 2 * TERMINAL_KM) & (roundabout | too_low)
     return np.where((label == UNKNOWN) | elsewhere | astray, ends.airport, label)
 
 
@@ -80,7 +84,7 @@ def _ends(
     nearby = atlas().nearest(spot, CANDIDATES)
     stood_at = _best(nearby, km_between(spot[:, None], atlas().place[nearby]), 0.0)
     airport[seen] = np.where(stood_at != UNKNOWN, stood_at, airport[seen])
-    return Ends(place, airport, seen | on_runway.any(axis=1))
+    return Ends(place, altitude_ft, airport, seen | on_runway.any(axis=1))
 
 
 def _best(nearby: Indices, miss_km: Floats, leeway_km: Floats | float) -> Indices:

@@ -40,6 +40,11 @@ class Fixes:
         return np.roll(self.first, -1)
 
     @cached_property
+    def leg_number(self) -> Indices:
+        """For each fix, how many legs come before its own."""
+        return np.cumsum(self.first) - 1
+
+    @cached_property
     def step_s(self) -> Floats:
         return self._steps(np.diff(self.time_s))
 

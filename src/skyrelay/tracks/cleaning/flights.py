@@ -5,7 +5,7 @@ import polars as pl
 
 from skyrelay.tracks.airports import airport_number, atlas
 from skyrelay.tracks.cleaning.endpoints import UNKNOWN, arrivals, departures, settle
-from skyrelay.tracks.cleaning.fixes import Indices
+from skyrelay.tracks.cleaning.fixes import Fixes, Indices
 from skyrelay.tracks.cleaning.sifting import Sifted
 from skyrelay.tracks.table import LABELS
 
@@ -19,8 +19,7 @@ def as_flights(records: pl.DataFrame, sifted: Sifted) -> pl.DataFrame:
     if points.is_empty():
         return points
     first, last = fixes.bounds
-    leg = np.cumsum(fixes.first) - 1
-    labels = {name: _commonest(points[name], leg, first) for name in LABELS}
+    labels = {name: commonest(points[name], fixes) for name in LABELS}
     tracks = sifted.track[fixes.row[first]]
     shared = np.bincount(tracks)[tracks] > 1
 
@@ -36,13 +35,13 @@ def as_flights(records: pl.DataFrame, sifted: Sifted) -> pl.DataFrame:
     labels["track_id"] = points["track_id"].gather(first).fill_null(given)
     landed = np.zeros(len(fixes), bool)
     landed[last] = reached.grounded | points["landed"].gather(last).fill_null(False).to_numpy()
-    return points.with_columns(*pl.DataFrame(labels)[leg], landed=landed)
+    return points.with_columns(*pl.DataFrame(labels)[fixes.leg_number], landed=landed)
 
 
-def _commonest(values: pl.Series, leg: Indices, first: Indices) -> pl.Series:
+def commonest(values: pl.Series, fixes: Fixes) -> pl.Series:
     """Each leg's most frequent value, which outvotes garbled ones; the earliest of equals."""
-    usual = values.gather(first)
-    if values.eq_missing(usual.gather(leg)).all():
+    usual, leg = values.gather(fixes.bounds[0]), fixes.leg_number
+    if values.null_count() == len(values) or values.eq_missing(usual.gather(leg)).all():
         return usual
     votes = pl.DataFrame({"leg": leg, "value": values}).drop_nulls()
     winners = (

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from skyrelay.tracks.cleaning import ground, jumps, legs, reach, repeats
 from skyrelay.tracks.cleaning.fixes import Fixes, Indices, Mask
 from skyrelay.tracks.geodesy import unit_vectors
+from skyrelay.tracks.table import distinct
 
 LOWEST_FT, HIGHEST_FT = -2500.0, 60_000.0
 OLDEST_POSITION_S = 15.0
+NOISE_WITHIN_S = 3600.0
 
 
 class Verdict(IntEnum):
@@ -33,6 +36,8 @@ class Verdict(IntEnum):
     REPEATED_TIME = 11
     WRONG_CLOCK = 12
     LONE_POINT = 13
+    NOISE_AFTER_LANDING = 14
+    BETTER_IN_ANOTHER_FILE = 15
 
     @property
     def reason(self) -> str:
@@ -77,6 +82,11 @@ def sift(records: pl.DataFrame) -> Sifted:
         believed = ground.flagged_on_ground(everything[placed], flagged[placed])
         verdict[row[placed][believed]] = Verdict.ON_THE_GROUND
 
+    if "source" in records and len(distinct(records["source"])) > 1:
+        source = records["source"].rank("dense").fill_null(0).to_numpy()
+        rule = partial(repeats.second_recording, source=source)
+        _drop(everything[verdict == Verdict.KEPT], rule, Verdict.BETTER_IN_ANOTHER_FILE, verdict)
+
     leg = track.copy()
     unsettled = everything[verdict == Verdict.KEPT]
     while len(unsettled):
@@ -84,8 +94,10 @@ def sift(records: pl.DataFrame) -> Sifted:
         for reason, rule in RULES:
             fixes = _drop(fixes, rule, reason, verdict)
         fixes = legs.split_legs(fixes, np.flatnonzero(verdict == Verdict.ON_THE_GROUND))
-        fixes = _drop(fixes, lambda f: legs.misdated(f, track), Verdict.WRONG_CLOCK, verdict)
+        fixes = _drop(fixes, partial(legs.misdated, track=track), Verdict.WRONG_CLOCK, verdict)
         fixes = _drop(fixes, legs.lone_fix, Verdict.LONE_POINT, verdict)
+        noise = partial(_noise_after_landing, track=track, verdict=verdict)
+        fixes = _drop(fixes, noise, Verdict.NOISE_AFTER_LANDING, verdict)
         leg[fixes.row] = fixes.leg
         # Dropping a fix gives its neighbours new steps, so tracks that changed are judged again.
         kept = verdict[unsettled.row] == Verdict.KEPT
@@ -104,6 +116,28 @@ def _drop(
         return fixes
     verdict[fixes.row[wrong]] = reason
     return fixes[~wrong]
+
+
+def _noise_after_landing(fixes: Fixes, track: Indices, verdict: NDArray[np.uint8]) -> Mask:
+    """Legs that follow hard on another, with no ground between, and are riddled with faults.
+
+    Some feeds replay old messages once the aircraft is out of sight. A little of that is always
+    consistent by chance, and would pass for a flight.
+    """
+    starts, ends = fixes.bounds
+    tracks, noise = track[fixes.row[starts]], np.zeros(len(starts), bool)
+    soon = fixes.time_s[starts[1:]] - fixes.time_s[ends[:-1]] < NOISE_WITHIN_S
+    for leg in np.flatnonzero(soon & (tracks[1:] == tracks[:-1])) + 1:
+        after, first, last = fixes.row[[ends[leg - 1], starts[leg], ends[leg]]]
+        rows = np.bincount(verdict[after + 1 : last + 1], minlength=len(Verdict))
+        wild = rows[Verdict.OUT_OF_REACH] + rows[Verdict.IMPOSSIBLE_ALTITUDE]
+        wild += rows[Verdict.POSITION_SPIKE]
+        noise[leg] = (
+            Verdict.ON_THE_GROUND not in verdict[after:first]
+            and wild > 0.03 * rows.sum()
+            and wild + rows[Verdict.STALE_POSITION] > 0.25 * rows.sum()
+        )
+    return noise[fixes.leg_number]
 
 
 def _unusable() -> pl.Expr:

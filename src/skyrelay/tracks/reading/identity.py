@@ -1,0 +1,133 @@
+"""Ids for flights whose files give none.
+
+Rows are gathered by aircraft, across all files, and cut where cleaning finds that one flight
+ends and the next begins. Each flight is named by its own callsign, aircraft and first time in
+the air, so the name does not depend on what else is read.
+"""
+
+from pathlib import PurePath
+
+import numpy as np
+import polars as pl
+
+from skyrelay.tracks.cleaning import batches
+from skyrelay.tracks.cleaning.fixes import runs
+from skyrelay.tracks.cleaning.flights import STAMP, commonest
+from skyrelay.tracks.cleaning.reach import FASTEST_KM_S
+from skyrelay.tracks.cleaning.sifting import sift
+from skyrelay.tracks.geodesy import km_between, unit_vectors
+from skyrelay.tracks.table import with_blanks
+
+NAMES = ("icao24", "registration", "callsign")  # the surest first
+# How long a name is taken to stay with one aircraft, and how far apart nameless rows may be.
+NAMED_GAP_S, NAMELESS_GAP_S = 4 * 3600, 300
+CLOCKS_DIFFER_S = 30
+
+
+def with_ids(records: pl.DataFrame) -> pl.DataFrame:
+    """The records, with an id on every row."""
+    records = with_blanks(records, "flight_id")
+    if not records["flight_id"].has_nulls():
+        return records
+    given = records.filter(pl.col("flight_id").is_not_null())
+    rest = with_blanks(records.filter(pl.col("flight_id").is_null()), *NAMES, "source")
+    by_aircraft = batches(rest.with_columns(flight_id=_aircraft(rest)))
+    return pl.concat([given, *(_named(batch).select(records.columns) for batch in by_aircraft)])
+
+
+def _aircraft(rows: pl.DataFrame) -> pl.Series:
+    """Text that is the same for rows of the same aircraft, in whichever file."""
+    if not rows["icao24"].has_nulls():
+        return rows["icao24"]
+    # Where a file has a single address or callsign, rows that lack it are that aircraft too.
+    rows = rows.select("timestamp", "latitude", "longitude", "source", *NAMES).with_columns(
+        pl.when(name.drop_nulls().n_unique() == 1).then(name.max()).otherwise(name).over("source")
+        for name in map(pl.col, NAMES)
+    )
+    rows = rows.with_columns(key=pl.coalesce(*NAMES, pl.lit("")))
+    return rows["key"] if rows["source"].n_unique() == 1 else _across_files(rows)
+
+
+def _across_files(rows: pl.DataFrame) -> pl.Series:
+    """Join what different files saw of one aircraft, and keep its namesakes apart.
+
+    A piece is an unbroken stretch of one name in one file. Pieces with the same address are one
+    aircraft; any others must share a name and also meet.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    begins = pl.struct("key", "source").is_first_distinct() | (_seconds() > NAMED_GAP_S)
+    rows = (
+        rows.with_row_index()
+        .sort("key", "source", "timestamp")
+        .with_columns(piece=begins.fill_null(False).cum_sum())
+    )
+    addressed = rows.drop_nulls("icao24").select("piece", "icao24").unique()
+    links = [
+        addressed.select("piece", other=pl.col("piece").min().over("icao24")),
+        *(_meetings(rows, name) for name in ("key", "registration", "callsign")),
+    ]
+    ends = pl.concat(links).to_numpy().T
+    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(rows["piece"][-1] + 1,) * 2)
+    aircraft = pl.Series(connected_components(graph, directed=False)[1]).cast(pl.String)
+    return aircraft.gather(rows.sort("index")["piece"])
+
+
+def _meetings(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Pairs of pieces under one name whose rows, where they alternate, are mostly within reach."""
+    rows = rows.drop_nulls([name, "timestamp", "latitude", "longitude"]).sort(name, "timestamp")
+    place = unit_vectors(rows["latitude"].to_numpy(), rows["longitude"].to_numpy())
+    km = pl.Series(km_between(place, np.roll(place, 1, axis=0)))
+    piece, address = pl.col("piece"), pl.col("icao24")
+    longest_s = pl.when(pl.col(name) == "").then(NAMELESS_GAP_S).otherwise(NAMED_GAP_S)
+    return (
+        rows.with_columns(
+            piece=pl.min_horizontal(piece, piece.shift()),
+            other=pl.max_horizontal(piece, piece.shift()),
+            near=FASTEST_KM_S * (_seconds() + CLOCKS_DIFFER_S) > km,
+        )
+        .filter(
+            pl.col(name) == pl.col(name).shift(),
+            address.is_null() | address.shift().is_null(),
+            _seconds() <= longest_s,
+        )
+        .group_by("piece", "other")
+        .agg(pl.col("near").mean())
+        .filter(pl.col("near") > 0.5)
+        .drop("near")
+    )
+
+
+def _seconds() -> pl.Expr:
+    return pl.col("timestamp").diff().dt.total_seconds()
+
+
+def _named(batch: pl.DataFrame) -> pl.DataFrame:
+    """Rows sorted by aircraft and time, each under the name of the nearest flight."""
+    sifted = sift(batch)
+    fixes = sifted.airborne
+    begins = np.diff(sifted.track, prepend=-1) != 0
+    first, last = (fixes.row[end] for end in fixes.bounds)
+    # Between two flights, the rows before the longest pause are the first one's taxiing.
+    pause_s = batch.select(_seconds().fill_null(0)).to_series().to_numpy()
+    for landing, take_off in zip(last[:-1], first[1:], strict=True):
+        if sifted.track[landing] == sifted.track[take_off]:
+            begins[landing + 1 + pause_s[landing + 1 : take_off + 1].argmax()] = True
+    starts, sizes = runs(begins)
+    flight = np.repeat(np.arange(len(starts)), sizes)
+    starts[flight[first]] = first
+    airborne = batch.select(NAMES)[fixes.row]
+    names = batch.select("timestamp", "source", *NAMES)[starts].with_columns(
+        batch[name].gather(starts).scatter(flight[first], commonest(airborne[name], fixes))
+        for name in NAMES
+    )
+    stems = pl.Series(
+        [PurePath(source or "flight").name.split(".")[0] for source in names["source"]]
+    )
+    aircraft = pl.coalesce(
+        "icao24", "registration", pl.when(pl.col("callsign").is_null()).then(stems)
+    )
+    stamp = pl.col("timestamp").dt.strftime(STAMP)
+    ids = names.select(pl.concat_str("callsign", aircraft, stamp, separator="_", ignore_nulls=True))
+    return batch.with_columns(flight_id=ids.to_series().gather(flight))

@@ -1,6 +1,7 @@
 """Progress bars for long work."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich import progress
@@ -14,3 +15,10 @@ def track(items: Sequence[Item], label: str) -> Iterable[Item]:
     console = Console(stderr=True)
     hidden = len(items) < 2 or not console.is_terminal
     return progress.track(items, label, console=console, transient=True, disable=hidden)
+
+
+@contextmanager
+def working(label: str) -> Iterator[None]:
+    """A spinner on stderr, for work that has no countable steps."""
+    with Console(stderr=True).status(label):
+        yield

@@ -6,10 +6,14 @@ import typer
 
 from skyrelay.cli.clean import clean
 from skyrelay.cli.console import notes
+from skyrelay.cli.predict import predict
+from skyrelay.cli.train import train
 from skyrelay.problems import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(clean)
+app.command()(train)
+app.command()(predict)
 
 
 @app.callback()

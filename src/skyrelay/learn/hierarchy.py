@@ -42,6 +42,10 @@ class Legs(NamedTuple):
     after: Float[Array, "leg step observation"]
     running: Bool[Array, "leg step"]
 
+    def rewards(self, simulator: Simulator, task: Task) -> Float[Array, " leg"]:
+        reward = jnp.vectorize(lambda a, b: simulator.reward(a, b, task), signature="(o),(o)->()")
+        return jnp.sum(reward(self.before, self.after) * self.running, axis=-1)
+
 
 class RelayPolicy(eqx.Module):
     """The high level sets a subgoal every `period` steps, and the low level alone acts."""

@@ -187,10 +187,7 @@ class _FineTuning(Learner[RelayPolicy]):
             lambda key: policy.roll_out(self.simulator, task, briefing, count, Gaussian.sample, key)
         )(jax.random.split(key, relay.attempts))
 
-        reward = jnp.vectorize(
-            lambda a, b: self.simulator.reward(a, b, task), signature="(o),(o)->()"
-        )
-        rewards = jnp.sum(reward(legs.before, legs.after) * legs.running, axis=-1)
+        rewards = legs.rewards(self.simulator, task)
         high_returns = returns_to_go(rewards, relay.discount**policy.period)
 
         # Every step of a leg answers for how far from the subgoal that leg ends.

@@ -1,0 +1,17 @@
+"""Arguments that are spelt the same on every command that takes them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `skyrelay train`.")]
+Seed = Annotated[
+    int,
+    typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result."),
+]
+Samples = Annotated[int, typer.Option(min=0, metavar="N", help="Also draw this many alternatives.")]
+Traffic = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="What other aircraft did lately; may be repeated."),
+]

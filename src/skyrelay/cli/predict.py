@@ -1,0 +1,133 @@
+"""`skyrelay predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from skyrelay.cli import inputs, options
+from skyrelay.cli.console import notes, results
+from skyrelay.problems import InputError
+
+if TYPE_CHECKING:
+    from skyrelay.flight.forecast import Forecast
+
+# A longer list than this belongs in --summary.
+MOST_LISTED = 40
+
+
+@inputs.reads_files
+def predict(
+    model: options.Model,
+    out: Annotated[
+        Path, typer.Option(metavar="TABLE", help="A .parquet, .csv, .geojson, .kml or .html file.")
+    ],
+    reader: inputs.Reader,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILES...]", help="Tracks of flights in the air.")
+    ] = None,
+    origin: Annotated[
+        str | None, typer.Option("--from", metavar="AIRPORT", help="Predict a departure from here.")
+    ] = None,
+    destination: Annotated[
+        str | None,
+        typer.Option("--to", metavar="AIRPORT", help="ICAO or IATA; overrides the files."),
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="The departure's take-off.")
+    ] = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Replay this moment of the files.")
+    ] = None,
+    summary: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Also write one row a flight.")
+    ] = None,
+    traffic: options.Traffic = None,
+    samples: options.Samples = 0,
+    seed: options.Seed = 0,
+) -> None:
+    """Predict the rest of each flight in FILES, or a whole one with --from, --to and --at."""
+    if files and (origin or at):
+        raise InputError("--from and --at describe a departure: give them, or FILES, but not both.")
+    if not files and (as_of or not (origin and destination and at)):
+        raise InputError("Give FILES with flights in the air, or else --from, --to and --at alone.")
+    _check_outputs(out, summary, [model, *(files or ()), *(traffic or ())])
+
+    from skyrelay.flight.predictor import Predictor
+
+    predictor = Predictor.load(model)
+    shared: dict[str, Any] = {
+        "samples": samples,
+        "seed": seed,
+        "traffic": reader.records(traffic) if traffic else None,
+    }
+    if origin and destination and at:
+        forecast = predictor.depart(origin, destination, at, **shared)
+    else:
+        forecast = predictor.forecast(
+            reader.records(files or ()), destination=destination, as_of=as_of, **shared
+        )
+    _print(forecast)
+    _write(forecast, out, summary)
+
+
+def _check_outputs(out: Path, summary: Path | None, sources: list[str | Path]) -> None:
+    (inputs.check_output if _is_page(out) else inputs.check_table_output)(out, sources)
+    if summary:
+        if summary.suffix.lower() not in (".csv", ".parquet") or summary.resolve() == out.resolve():
+            raise InputError(f"{summary}: give --summary a .csv or .parquet file of its own.")
+        inputs.check_output(summary, sources)
+
+
+def _is_page(out: Path) -> bool:
+    return out.suffix.lower() == ".html"
+
+
+def _print(forecast: "Forecast") -> None:
+    """Landing times on stdout; notes, and every flight without an answer, on stderr."""
+    from skyrelay.flight.requests import LANDED, PREDICTED
+
+    answered = forecast.summary.filter(status=PREDICTED)
+    for flight in answered.head(MOST_LISTED).iter_rows(named=True):
+        results.print(f"{flight['flight_id']}  {_landing(flight)}")
+    if answered.height > MOST_LISTED:
+        results.print(f"and {answered.height - MOST_LISTED:,} more, which --summary lists")
+    for flight in forecast.summary.remove(status=PREDICTED).iter_rows(named=True):
+        if flight["status"] == LANDED:
+            where = f" at {flight['destination']}" if flight["destination"] else ""
+            notes.print(
+                f"{flight['flight_id']}  has landed{where}, {flight['landing_time']:%Y-%m-%d %H:%M} UTC"
+            )
+        else:
+            notes.print(f"{flight['flight_id']}  no answer: {flight['note']}")
+    for note in forecast.notes:
+        notes.print(note)
+
+
+def _landing(flight: dict[str, Any]) -> str:
+    if flight["landing_time"] is None:
+        return str(flight["note"])
+    source = flight["destination_source"]
+    return (
+        f"lands at {flight['destination']}{'' if source in ('file', 'given') else f' (inferred from the {source})'}"
+        f", {flight['landing_time']:%Y-%m-%d %H:%M} UTC"
+        f" (80%: {flight['landing_earliest']:%H:%M} to {flight['landing_latest']:%H:%M})"
+    )
+
+
+def _write(forecast: "Forecast", out: Path, summary: Path | None) -> None:
+    from skyrelay.tracks.export import write_table
+
+    if summary:
+        write_table(forecast.summary, summary)
+    if forecast.points.is_empty():
+        raise InputError(
+            f"No flight was answered, for the reasons above, so {out} was not written."
+        )
+    if _is_page(out):
+        from skyrelay.report.predictions import write_predictions
+
+        write_predictions(out, forecast.seen, forecast.points, forecast.summary)
+    else:
+        write_table(forecast.points, out)
+    notes.print(f"Wrote {out}")

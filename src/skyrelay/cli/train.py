@@ -1,0 +1,120 @@
+"""`skyrelay train`."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skyrelay.cli import inputs, options
+from skyrelay.cli.console import notes, results
+from skyrelay.problems import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from skyrelay.flight.predictor import Predictor
+    from skyrelay.flight.training import Findings
+
+# The closing summary scores at most this many of the held-out flights.
+SUMMARY_FLIGHTS = 100
+
+
+class Method(StrEnum):
+    RELAY = "relay"
+    RELAY_IMITATION = "relay-imitation"
+
+
+@inputs.reads_files
+def train(
+    files: inputs.Files,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
+    reader: inputs.Reader,
+    method: Annotated[
+        Method, typer.Option(help="relay-imitation skips fine-tuning.")
+    ] = Method.RELAY,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Use only flights that ended before this.")
+    ] = None,
+    route: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Use one route, as `clean` labels them.")
+    ] = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Learn from recorded flights, and write a model."""
+    from skyrelay.flight.predictor import Predictor
+    from skyrelay.flight.training import Effort
+
+    inputs.check_output(out, files)
+    points = reader.flights(files).points
+    points = _on_route(points, route) if route else points
+    points = _ended_before(points, until) if until else points
+    effort = Effort() if method is Method.RELAY else Effort(iterations=0)
+    predictor = Predictor.train(points, seed=seed, effort=effort)
+    predictor.save(out)
+    results.print(_describe(predictor.findings))
+    results.print(f"Wrote {out}. It holds the recorded flights: sharing it shares them.")
+    _print_held_out(predictor, points, seed)
+
+
+def _on_route(points: "pl.DataFrame", route: str) -> "pl.DataFrame":
+    from skyrelay.tracks.routes import label_routes
+
+    points = label_routes(points)
+    if route not in points["route"]:
+        flights = points.unique("flight_id")["route"].drop_nulls().value_counts(sort=True)
+        raise InputError(
+            f"No flight is on route {route!r}. The commonest are: {', '.join(flights['route'][:8])}."
+        )
+    return points.filter(route=route)
+
+
+def _ended_before(points: "pl.DataFrame", until: str) -> "pl.DataFrame":
+    import polars as pl
+
+    from skyrelay.tracks.times import utc
+
+    earlier = points.filter(pl.col("timestamp").max().over("flight_id") < utc(until))
+    later = points["flight_id"].n_unique() - earlier["flight_id"].n_unique()
+    notes.print(
+        f"Left out the flights that had not ended by {utc(until):%Y-%m-%d %H:%M} UTC: {later:,}."
+    )
+    return earlier
+
+
+def _describe(findings: "Findings") -> str:
+    lines = [
+        f"Learned from {findings.flights:,} flights; the latest {len(findings.held_out):,} were held out as a check."
+    ]
+    lines += [f"  left out {count:>6,}  {reason}" for reason, count in findings.left_out.items()]
+    if findings.tuning_gain is not None and findings.tuning_doubt is not None:
+        verdict = "kept" if findings.tuned else "not kept, for want of a clear gain"
+        lines.append(
+            f"Fine-tuning changed the held-out error by {-findings.tuning_gain:+.1%} "
+            f"(standard error {findings.tuning_doubt:.1%}): {verdict}."
+        )
+    elif not findings.held_out:
+        lines.append("Too few flights to hold any out, so there is no fine-tuning and no summary.")
+    return "\n".join(lines)
+
+
+def _print_held_out(predictor: "Predictor", points: "pl.DataFrame", seed: int) -> None:
+    """Evaluate on held-out flights, with a model that does not have them as precedents."""
+    import polars as pl
+
+    from skyrelay.cli.scores import print_headline
+    from skyrelay.flight.evaluation import evaluate
+
+    held_out, flight = predictor.findings.held_out, pl.col("flight_id")
+    if not held_out:
+        return
+    blind = replace(predictor, history=predictor.history.filter(~flight.is_in(held_out)))
+    some = held_out[:: -(-len(held_out) // SUMMARY_FLIGHTS)]
+    try:
+        evaluation = evaluate(blind, points.filter(flight.is_in(some)), seed=seed)
+    except InputError as problem:  # the model is written, and is none the worse for this
+        notes.print(f"No held-out summary. {problem}")
+    else:
+        results.print()
+        print_headline(evaluation)

@@ -1,0 +1,7 @@
+"""Registers the Gymnasium environments: `gym.make("skyrelay.environments:skyrelay/Flight-v0")`."""
+
+import gymnasium as gym
+
+gym.register(
+    "skyrelay/Flight-v0", "skyrelay.flight.environment:FlightEnvironment", max_episode_steps=3000
+)

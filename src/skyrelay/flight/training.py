@@ -1,0 +1,169 @@
+"""Setting `methods.Relay` to work on flights, and judging the result on held-out ones."""
+
+from dataclasses import dataclass, replace
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import polars as pl
+from jaxtyping import Array
+
+from skyrelay.flight.archive import Archive
+from skyrelay.flight.context import Library
+from skyrelay.flight.demonstrations import demonstrations
+from skyrelay.flight.flying import in_batches
+from skyrelay.flight.history import flight_ids
+from skyrelay.flight.levels import PERIOD, Navigator, Pilot
+from skyrelay.flight.outcome import briefing_loss, lateness
+from skyrelay.flight.questions import Questions
+from skyrelay.flight.simulator import FlightSimulator, Waypoints
+from skyrelay.learn.descent import Adam
+from skyrelay.learn.distributions import Gaussian
+from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.hierarchy import RelayPolicy
+from skyrelay.learn.natural import NaturalGradient
+from skyrelay.methods import Relay
+from skyrelay.progress import working
+
+# The latest flights are held out: this share of the finished ones, within these counts.
+HELD_OUT_SHARE, FEWEST_HELD_OUT, MOST_HELD_OUT = 0.15, 4, 400
+HELD_OUT_QUESTIONS = 1024
+# Fine-tuning is kept if it lowers the held-out error by more than this many standard errors.
+CLEAR_GAIN = 2.0
+# Held-out flights move the width of the landing interval from this usual value, which counts as
+# this many flights.
+USUAL_WIDENING, USUAL_FLIGHTS = 1.2, 20
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much work training does. The defaults serve every route."""
+
+    questions: int = 12_000  # flights cut short, to learn from
+    updates: int = 1500  # of cloning
+    iterations: int = 15  # of fine-tuning
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What training used, and what it found on the flights that it held out."""
+
+    flights: int
+    left_out: dict[str, int]
+    held_out: list[str]
+    tuning_gain: float | None = None  # the share by which fine-tuning lowered the error
+    tuning_doubt: float | None = None  # the standard error of that
+    tuned: bool = False
+
+
+def train_policy(
+    history: pl.DataFrame, findings: Findings, effort: Effort, seed: int
+) -> tuple[RelayPolicy, Findings]:
+    """Clone both levels; fine-tune them, and keep that if it helps; calibrate the landing interval."""
+    rng, everything = np.random.default_rng(seed), Archive.of(history)
+    latest = _latest(everything)
+    findings = replace(findings, held_out=flight_ids(history).gather(latest).to_list())
+    with working("Looking up precedents"):
+        archive = Archive.of(history.filter(~pl.col("flight_id").is_in(findings.held_out)))
+        asked = Questions.draw(archive, np.arange(len(archive)), effort.questions, rng)
+        demos = demonstrations(Library(archive, len(archive)), asked)
+    relay = flight_relay(demos, effort, seed)
+    policy = relay.imitate(demos, seed)
+    if not len(latest):
+        return _widened(policy, USUAL_WIDENING), findings
+
+    asked = Questions.in_hindsight(
+        everything, latest, min(HELD_OUT_QUESTIONS, effort.questions), rng
+    )
+    exam = demonstrations(Library(everything, len(everything)), asked)
+    if effort.iterations:
+        tuned = relay.fine_tune(policy, demos, simulator_for(demos), effort.iterations, seed)
+        with working("Judging fine-tuning"):
+            before, after = (rollout_errors(relay, each, exam) for each in (policy, tuned))
+        gain, doubt = _gain(before, after, asked.flight)
+        findings = replace(
+            findings, tuning_gain=gain, tuning_doubt=doubt, tuned=gain > CLEAR_GAIN * doubt
+        )
+        policy = tuned if findings.tuned else policy
+    return _widened(policy, _widening(policy, exam, len(latest))), findings
+
+
+def flight_relay(demos: Episodes, effort: Effort, seed: int) -> Relay:
+    """Relay Policy Learning with the networks, windows and step sizes that suit flights."""
+    likeness = np.asarray(demos.contexts.likeness)[:4096]
+    high_key, low_key = jax.random.split(jax.random.key(seed))
+    return Relay(
+        goals=Waypoints(),
+        high=Navigator.untrained(demos.contexts.own, np.concatenate(likeness), high_key),
+        low=Pilot(low_key),
+        period=PERIOD,
+        cloning=Adam(effort.updates, learning_rate=0.005, weight_decay=0.1),
+        batch_episodes=16,
+        rows_per_episode=16,
+        extra_loss=briefing_loss,
+        tuning=NaturalGradient(step_size=0.01, damping=1e-2),
+        tasks=32,
+        attempts=6,
+        tuning_batch=2048,
+        demonstration_weight=0.05,
+    )
+
+
+def simulator_for(demos: Episodes) -> FlightSimulator:
+    """With time for nearly all of these flights, and half as long again."""
+    return FlightSimulator(int(1.5 * np.quantile(np.asarray(demos.last - demos.first), 0.98)) + 30)
+
+
+def rollout_errors(relay: Relay, policy: RelayPolicy, exam: Episodes) -> np.ndarray:
+    """Position, altitude and landing-time error in one number (the simulator's), per episode."""
+    simulator = simulator_for(exam)
+    return in_batches(lambda x: _errors(relay, policy, simulator, exam, x), np.arange(len(exam)))
+
+
+@eqx.filter_jit
+def _errors(
+    relay: Relay, policy: RelayPolicy, simulator: FlightSimulator, exam: Episodes, episodes: Array
+) -> Array:
+    def one(episode: Array) -> Array:
+        task = relay.task(exam, episode)
+        briefing, count = policy.high.prepare(task.context), -(-simulator.max_steps // PERIOD)
+        legs = policy.roll_out(simulator, task, briefing, count, Gaussian.mode, jax.random.key(0))
+        return -legs.rewards(simulator, task).sum()
+
+    return jax.vmap(one)(episodes)
+
+
+def _latest(archive: Archive) -> np.ndarray:
+    finished = np.flatnonzero(archive.finished)
+    count = min(int(HELD_OUT_SHARE * len(finished)), MOST_HELD_OUT)
+    newest_first = finished[np.argsort(-archive.time_s[archive.first[finished]], kind="stable")]
+    return newest_first[: count if count >= FEWEST_HELD_OUT else 0]
+
+
+def _gain(before: np.ndarray, after: np.ndarray, flight: np.ndarray) -> tuple[float, float]:
+    """The share of the error that went, and its standard error. Flights, not cuts, are the units."""
+    gains = pl.DataFrame({"flight": flight, "gain": (before - after) / before.mean()})
+    each = gains.group_by("flight").mean().sort("flight")["gain"].to_numpy()
+    return float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each)))
+
+
+def _widening(policy: RelayPolicy, exam: Episodes, flights: int) -> float:
+    """The factor by which the landing interval must grow to hold 80% of held-out landings."""
+    late = in_batches(lambda x: _lateness(policy, *x), (exam.contexts, exam.outcomes))
+    trust = flights / (flights + USUAL_FLIGHTS)
+    return float(np.quantile(np.abs(late), 0.8) ** trust * USUAL_WIDENING ** (1 - trust))
+
+
+@eqx.filter_jit
+def _lateness(policy: RelayPolicy, *batch: object) -> Array:
+    def one(context: object, outcome: object) -> Array:
+        opinion = policy.high.prepare(context).opinion
+        late = lateness(opinion.plan, outcome)
+        return late / jnp.where(late < 0, *opinion.spread)
+
+    return jax.vmap(one)(*batch)
+
+
+def _widened(policy: RelayPolicy, factor: float) -> RelayPolicy:
+    return eqx.tree_at(lambda p: p.high.widening, policy, jnp.float32(factor))

@@ -1,0 +1,20 @@
+import pytest
+import toy_airline
+
+
+@pytest.fixture(scope="session")
+def predictor():
+    """A small model of the toy airline's first thirty days."""
+    from skyrelay.flight.predictor import Predictor
+    from skyrelay.flight.training import Effort
+
+    effort = Effort(questions=2000, updates=800, iterations=2)
+    return Predictor.train(toy_airline.flights(range(30)), effort=effort)
+
+
+@pytest.fixture(scope="session")
+def model(predictor, tmp_path_factory):
+    """The same, as a file."""
+    path = tmp_path_factory.mktemp("model") / "toy.skyrelay"
+    predictor.save(path)
+    return path

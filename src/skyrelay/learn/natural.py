@@ -27,7 +27,7 @@ class NaturalGradient(eqx.Module):
         decide: Callable[[Model], Gaussian],
         model: Model,
     ) -> Model:
-        """Climb `objective`; `decide` gives the model's distributions in a batch of visited states."""
+        """Climb `objective`; `decide` gives the model's distributions in some visited states."""
         weights, unravel = ravel_pytree(eqx.filter(model, eqx.is_inexact_array))
         before = decide(model)
 
@@ -72,3 +72,18 @@ def advantages(
     """
     lead = (returns - returns.mean(axis=0)) * running
     return lead / (jnp.sqrt(jnp.sum(lead**2) / (running.sum() + 1)) + 1e-8)
+
+
+def generalised_advantages(
+    surprises: Float[Array, " step"], ended: Bool[Array, " step"], decay: float
+) -> Float[Array, " step"]:
+    """Temporal-difference errors summed to each episode's end (Schulman et al. 2016, eq. 16).
+
+    `decay` is the discount times the paper's lambda.
+    """
+
+    def earlier(later: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+        surprise, last = step
+        return (surprise + decay * later * ~last,) * 2
+
+    return jax.lax.scan(earlier, jnp.zeros(()), (surprises, ended), reverse=True)[1]

@@ -33,7 +33,7 @@ class Cleaned:
 
 def clean(records: pl.DataFrame) -> Cleaned:
     """Clean each id on its own rows alone. Cleaning the result again changes nothing."""
-    parts, dropped, rejected = [], Counter[str](), {}
+    parts, dropped, rejected = [], Counter[str](), dict[str, str]()
     for batch in batches(records):
         sifted = sift(batch)
         parts.append(as_flights(batch.drop(EVIDENCE), sifted))
@@ -75,6 +75,6 @@ def _rejections(batch: pl.DataFrame, sifted: Sifted) -> dict[str, str]:
     reasons = {}
     for start, verdicts in zip(starts, np.split(sifted.verdict, starts[1:]), strict=False):
         if verdicts.all():
-            reason = Verdict(np.bincount(verdicts).argmax()).reason
+            reason = Verdict(int(np.bincount(verdicts).argmax())).reason
             reasons[batch["flight_id"][int(start)]] = f"no two points in the air: {reason}"
     return reasons

@@ -14,7 +14,7 @@ TAXI_KM_S = 40 * KM_S_PER_KT
 AIRFIELD_KM = 6.0  # from an airport's reference point to the ends of its runways
 PRESSURE_ERROR_FT = 1200.0
 HIGHEST_GROUND_FT = 16_000.0
-ROLL_S, ROLL_KM, ROLL_FT = 120.0, 4.0, 60.0
+ROLL_S, ROLL_KM, ROLL_FT = 120.0, 4.0, 30.0
 
 
 def nearest_airfield(place: Floats) -> tuple[Floats, Floats]:

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skyrelay.tracks.cleaning.fixes import Fixes, Indices, Mask
+from skyrelay.tracks.cleaning.fixes import Fixes, Indices, Mask, neighbours
 from skyrelay.tracks.geodesy import EARTH_KM, Floats, lengths
 
 LONGEST_STEP_S = 130.0  # over longer steps, the motion around says little
 SPIKE_FIXES = 3
 # A real change of level that is later reversed must not pass for an excursion, so anything longer
 # than a spike has to jump this many times further.
-BLOCK_FACTOR = 3.0
+BLOCK_FACTOR = 2.5
+STUB_S = 600.0
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,51 @@ def position_jumps(fixes: Fixes) -> Jumps:
 
 
 def altitude_excursion(fixes: Fixes) -> Mask:
-    """Fixes between a jump in altitude and its return."""
+    """Fixes between a jump in altitude and its return, or the nearby end of the leg."""
     return _excursions(fixes, altitude_jumps(fixes))
 
 
 def position_excursion(fixes: Fixes) -> Mask:
-    """Fixes between a jump in position and its return."""
+    """Fixes between a jump in position and its return, or the nearby end of the leg."""
     return _excursions(fixes, position_jumps(fixes))
+
+
+def frozen_altitude(fixes: Fixes) -> Mask:
+    """An altitude that sticks in a climb or descent, then leaps to catch up."""
+    jumps = altitude_jumps(fixes)
+    leap = jumps.at[(jumps.strength > BLOCK_FACTOR) & (fixes.step_ft[jumps.at - 1] == 0)]
+    stuck = neighbours(fixes.step_ft != 0)[0][leap - 1]
+    earlier = fixes.inward(stuck, fixes.bounds_around(stuck)[0], 30)
+
+    def rate(start: Indices, end: Indices) -> Floats:
+        seconds = np.maximum(fixes.time_s[end] - fixes.time_s[start], 1)
+        return (fixes.altitude_ft[end] - fixes.altitude_ft[start]) / seconds
+
+    before, across = rate(earlier, stuck), rate(stuck, leap)
+    carries_on = np.abs(across - before) < 0.7 * np.maximum(np.abs(across), np.abs(before))
+    return _between(len(fixes), stuck[carries_on] + 1, leap[carries_on])
+
+
+def _between(size: int, starts: Indices, stops: Indices) -> Mask:
+    """True from each start up to its stop."""
+    depth = np.bincount(starts, minlength=size + 1) - np.bincount(stops, minlength=size + 1)
+    return np.cumsum(depth[:-1]) > 0
+
+
+def _stubs(fixes: Fixes, jumps: Jumps) -> tuple[Indices, Indices]:
+    """Start and stop of each short end of a leg that hangs on the leg's only jump."""
+    first, last = fixes.bounds_around(jumps.at)
+    alone = (np.diff(first, prepend=-1) != 0) & (np.diff(first, append=-1) != 0)
+    # With no return to confirm it, the jump must be the plainer the sparser the track is.
+    usual_step_s = (fixes.time_s[last] - fixes.time_s[first]) / (last - first)
+    clear = alone & (jumps.strength > BLOCK_FACTOR + usual_step_s / 60)
+    at, first, last = jumps.at[clear], first[clear], last[clear]
+    head = 2 * at <= first + last
+    start, stop = np.where(head, first, at), np.where(head, at, last + 1)
+    short = (fixes.time_s[stop - 1] - fixes.time_s[start] < STUB_S) & (
+        4 * (stop - start) < last - first
+    )
+    return start[short], stop[short]
 
 
 def _jumps(fixes: Fixes, moves: Floats, explained: Floats) -> Jumps:
@@ -64,9 +103,8 @@ def _jumps(fixes: Fixes, moves: Floats, explained: Floats) -> Jumps:
 
 
 def _excursions(fixes: Fixes, jumps: Jumps) -> Mask:
-    wrong = np.zeros(len(fixes), bool)
-    if len(jumps.at) < 2:
-        return wrong
+    if not len(jumps.at):
+        return np.zeros(len(fixes), bool)
     first, last = fixes.bounds_around(jumps.at)
     leaves, returns = jumps.at[:-1], jumps.at[1:]
     size = returns - leaves
@@ -84,5 +122,5 @@ def _excursions(fixes: Fixes, jumps: Jumps) -> Mask:
     # Where equally short runs alternate, the first has left the track and the second is back on it.
     number = np.arange(len(chosen))
     chosen &= (number - np.maximum.accumulate(np.where(chosen, -1, number))) % 2 == 1
-    wrong[leaves[chosen]] = wrong[returns[chosen]] = True
-    return np.logical_xor.accumulate(wrong)
+    starts, stops = _stubs(fixes, jumps)
+    return _between(len(fixes), np.r_[leaves[chosen], starts], np.r_[returns[chosen], stops])

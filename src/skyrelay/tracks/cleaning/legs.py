@@ -90,20 +90,23 @@ def misdated(fixes: Fixes, track: Indices) -> Mask:
 def _belongs_in(piece: Fixes, whole: Fixes) -> bool:
     """Whether the piece flies on from the edge of a hole in the whole, or into such an edge."""
     hole_before = ~(whole.step_s < piece.time_s[-1] - piece.time_s[0])
-    for end, edges, inward in ((0, np.roll(hole_before, -1), 1), (len(piece) - 1, hole_before, -1)):
+    # The second case is the first with time reversed.
+    for end, edges, onward in (0, np.roll(hole_before, -1), 1), (-1, hole_before, -1):
         edge = np.flatnonzero(edges)
-        onward = piece.place[end + inward] - piece.place[end]
-        approach = whole.place[edge] - whole.place[np.clip(edge - inward, 0, len(whole) - 1)]
-        # A landing and the next take-off adjoin too, but their climbs are opposite.
-        climb_ft = piece.altitude_ft[end + inward] - piece.altitude_ft[end]
-        descent_ft = whole.altitude_ft[np.clip(edge - inward, 0, len(whole) - 1)]
-        turns_round = (descent_ft > whole.altitude_ft[edge]) & (climb_ft > 0)
-        high = piece.altitude_ft[end] > nearest_airfield(piece.place[[end]])[1] + ADJOINING_FT
+        behind = np.clip(edge - onward, 0, len(whole) - 1)
+        approach = whole.place[edge] - whole.place[behind]
+        join = piece.place[end] - whole.place[edge]
+        # A landing and the next take-off adjoin too, but one descends and the other climbs.
+        bounces = (whole.altitude_ft[behind] >= whole.altitude_ft[edge]) & (
+            piece.altitude_ft.max() > piece.altitude_ft[end] + 500
+        )
+        low = piece.altitude_ft[end] < nearest_airfield(piece.place[[end]])[1] + ADJOINING_FT
         adjoins = (
             (km_between(whole.place[edge], piece.place[end]) < ADJOINING_KM)
             & (np.abs(whole.altitude_ft[edge] - piece.altitude_ft[end]) < ADJOINING_FT)
-            & (approach @ onward > 0)
+            & ((approach * join).sum(axis=1) > 0)
+            & (approach @ (piece.place[end + onward] - piece.place[end]) > 0)
         )
-        if (adjoins & high & ~turns_round).any():
+        if (adjoins & ~(low & bounces)).any():
             return True
     return False

@@ -14,10 +14,11 @@ from skyrelay.tracks.geodesy import Floats, km_between
 FASTEST_KM_S = 0.42  # 816 kt, above any airliner in a jet stream
 CLOCK_JITTER_S = 5.0
 LOOK_BACK_RUNS = 12
+WILD_KM = 100.0
 # Two long runs that just fail to meet are both real. Their ends may be trimmed to join them, at a
 # price that a run must be longer than to be worth saving.
 TRIMS_S = (15.0, 90.0)
-TRIM_PRICE_S = 600.0
+TRIM_PRICE_S = 900.0
 
 
 def out_of_reach(fixes: Fixes) -> Mask:
@@ -60,7 +61,8 @@ def _best_chains(fixes: Fixes, impossible: Mask) -> Mask:
     recent = np.maximum(every - np.arange(1, LOOK_BACK_RUNS + 1), 0)
     recent_cost = link(recent, every)
     first_runs, run_counts = runs(heads.first)
-    score, previous = sizes.astype(float), np.full(len(starts), -1)
+    score = np.where(_flung(fixes, impossible, starts), -1.0, sizes)
+    previous = np.full(len(starts), -1)
     leader = first_runs.copy()  # where each track's best chain so far ends
     for depth in range(1, run_counts.max()):
         tracks = np.flatnonzero(run_counts > depth)
@@ -80,6 +82,13 @@ def _best_chains(fixes: Fixes, impossible: Mask) -> Mask:
         leader = previous[leader]
         leader = leader[leader >= 0]
     return np.repeat(kept, sizes)
+
+
+def _flung(fixes: Fixes, impossible: Mask, index: Indices) -> Mask:
+    """Fixes far from all their neighbours. They earn nothing, or a long hole would admit them."""
+    around = np.clip(index[:, None] + [-2, -1, 1, 2], 0, len(fixes) - 1)
+    alone = km_between(fixes.place[around], fixes.place[index, None]).min(axis=1) > WILD_KM
+    return alone & impossible[index] & impossible[around[:, 2]]
 
 
 def _trim_prices(fixes: Fixes, begins: Mask) -> Floats:

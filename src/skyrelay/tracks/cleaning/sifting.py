@@ -38,6 +38,7 @@ class Verdict(IntEnum):
     LONE_POINT = 13
     NOISE_AFTER_LANDING = 14
     BETTER_IN_ANOTHER_FILE = 15
+    STALE_ALTITUDE = 16
 
     @property
     def reason(self) -> str:
@@ -49,6 +50,7 @@ RULES: tuple[tuple[Verdict, Callable[[Fixes], Mask]], ...] = (
     (Verdict.ON_THE_GROUND, ground.on_ground),
     (Verdict.STALE_POSITION, ground.standing_in_the_air),
     (Verdict.POSITION_SPIKE, jumps.position_excursion),
+    (Verdict.STALE_ALTITUDE, jumps.frozen_altitude),
     (Verdict.ALTITUDE_SPIKE, jumps.altitude_excursion),
     (Verdict.OUT_OF_REACH, reach.out_of_reach),
     (Verdict.REPEATED_TIME, repeats.repeated_time),
@@ -84,8 +86,8 @@ def sift(records: pl.DataFrame) -> Sifted:
 
     if "source" in records and len(distinct(records["source"])) > 1:
         source = records["source"].rank("dense").fill_null(0).to_numpy()
-        rule = partial(repeats.second_recording, source=source)
-        _drop(everything[verdict == Verdict.KEPT], rule, Verdict.BETTER_IN_ANOTHER_FILE, verdict)
+        second = partial(repeats.second_recording, source=source)
+        _drop(everything[verdict == Verdict.KEPT], second, Verdict.BETTER_IN_ANOTHER_FILE, verdict)
 
     leg = track.copy()
     unsettled = everything[verdict == Verdict.KEPT]

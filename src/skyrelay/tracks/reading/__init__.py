@@ -101,8 +101,8 @@ def _documents(sources: Any, options: Options) -> Iterator[tuple[Document, bool]
 def _frame(source: Any) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return source.lazy().collect()
-    frame = source if hasattr(source, "reset_index") and hasattr(source, "iloc") else None
-    frame = getattr(source, "data", None) if frame is None else frame  # traffic's Flight, Traffic
+    # traffic's Flight and Traffic keep a pandas frame in `data`.
+    frame = source if hasattr(source, "iloc") else getattr(source, "data", source)
     if not hasattr(frame, "iloc"):
         raise InputError(
             f"Cannot read flights from a {type(source).__name__}: give paths, or a polars, "

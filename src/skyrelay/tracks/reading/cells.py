@@ -46,6 +46,15 @@ def decimal_mark(coordinates: pl.Series) -> str:
     return "," if coordinates.drop_nulls().head(1000).str.contains(r"\d,\d").any() else "."
 
 
+def groups_with_points(cells: pl.Series) -> bool:
+    """Whether a column is like 550, 1.100, 12.375: decimals would not always come in threes."""
+    if cells.dtype != pl.String:
+        return False
+    pointed = cells.filter(cells.str.contains(".", literal=True))
+    grouped = pointed.head(1000).str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$")
+    return 0 < len(pointed) < cells.count() and grouped.all()
+
+
 def to_numbers(cells: pl.Series, mark: str = ".") -> pl.Series:
     """Finite numbers, null where a cell holds none."""
     numbers = cells.cast(pl.Float64, strict=False)

@@ -35,7 +35,7 @@ def to_times(cells: pl.Series, stated_zone: str | None, options: Options) -> pl.
     """UTC times, null where a cell holds none. `stated_zone` is what the heading says, if any."""
     if stated_zone == "utc":
         options = replace(options, timezone="UTC")
-    elif stated_zone in available_timezones() if stated_zone else False:
+    elif stated_zone and stated_zone in available_timezones():
         options = replace(options, timezone=stated_zone)
     if isinstance(cells.dtype, pl.Datetime):
         times = cells.dt.cast_time_unit("us")
@@ -46,6 +46,18 @@ def to_times(cells: pl.Series, stated_zone: str | None, options: Options) -> pl.
     if cells.dtype.is_numeric() or sample.count() > len(sample) / 2:
         return _from_numbers(to_numbers(cells), stated_zone, options)
     return _from_text(cells.cast(pl.String), stated_zone, options)
+
+
+def dated(times: pl.Series, dates: pl.Series) -> pl.Series:
+    """The times with their dates put before them, if they are only times of day."""
+    # A workbook's time of day comes with the first day of its calendar.
+    clock = times.cast(pl.String).str.replace(r"^(1899-12-3[01]|1904-01-01) ", "")
+    if not clock.head(100).str.contains(r"^\s*\d\d?:\d\d").any():
+        return times
+    day = dates.cast(pl.String).str.replace(r" 00:00:00.*", "")
+    if day.head(100).str.contains(r"^\d{5}$").all():
+        day = (day.cast(pl.Int32, strict=False) - DAYS_TO_1970).cast(pl.Date).cast(pl.String)
+    return (day + " " + clock).alias(times.name)
 
 
 def _from_numbers(numbers: pl.Series, stated_zone: str | None, options: Options) -> pl.Series:

@@ -8,9 +8,8 @@ from itertools import product
 import polars as pl
 
 from skyrelay.problems import InputError
-from skyrelay.tracks.reading.headings import UNITS, plain, recognise
+from skyrelay.tracks.reading.headings import REQUIRED, UNITS, plain, recognise
 from skyrelay.tracks.reading.options import Options
-from skyrelay.tracks.table import POSITION
 
 SEPARATORS = ",;\t| "
 HEAD_LINES, HEAD_CHARACTERS = 60, 100_000
@@ -49,9 +48,11 @@ def _find_header(head: list[str], options: Options) -> tuple[int, str] | None:
     for (number, line), separator in product(enumerate(head), SEPARATORS):
         if separator not in line:
             continue
-        known = recognise(_cells(line, separator), options)
+        cells = _cells(line, separator)
+        known = recognise(cells, options)
         # Prose is full of spaces and of our words, so there a header must have all that we need.
-        if len(known) > most and (separator != " " or known.keys() >= {"timestamp", *POSITION}):
+        prose = separator == " " and (re.search(r"[,;`]", line) or not known.keys() >= {*REQUIRED})
+        if len(known) > most and not prose:
             best, most = (number, separator), len(known)
             if known.keys() >= {"timestamp", "altitude"} and most > 3:
                 break

@@ -101,7 +101,7 @@ def dig(value: Any, *path: str | int) -> Any:
     """What lies at this path in parsed JSON; None where the path ends early."""
     for key in path:
         try:
-            value = value[key] if isinstance(value, dict | list) else None
+            value = None if isinstance(value, str) else value[key]
         except (LookupError, TypeError):
             return None
     return value
@@ -123,7 +123,7 @@ def labelled(table: pl.DataFrame, **labels: Any) -> pl.DataFrame:
 def _json_table(value: Any) -> pl.DataFrame:
     """Records, or columns as pandas writes them by default."""
     if isinstance(value, dict) and all(isinstance(column, dict) for column in value.values()):
-        index = next(iter(value.values()), {})
+        index: dict[str, Any] = next(iter(value.values()), {})
         value = [{name: column.get(row) for name, column in value.items()} for row in index]
     if not isinstance(value, list) or not all(isinstance(row, dict) for row in value):
         return pl.DataFrame()

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from skyrelay.problems import InputError
 from skyrelay.tracks.geodesy import M_PER_FT
 from skyrelay.tracks.reading.options import Options
+from skyrelay.tracks.table import POSITION
+
+REQUIRED = ("timestamp", *POSITION)
 
 # In order of preference, spelt as `plain` leaves them.
 NAMES = {

@@ -4,11 +4,10 @@ import polars as pl
 
 from skyrelay.problems import InputError
 from skyrelay.tracks.reading import cells, clocks, physics
-from skyrelay.tracks.reading.headings import FACTORS, Heading, recognise
+from skyrelay.tracks.reading.document import NotTracksError
+from skyrelay.tracks.reading.headings import FACTORS, REQUIRED, Heading, recognise
 from skyrelay.tracks.reading.options import Options
-from skyrelay.tracks.table import COLUMNS, POSITION, distinct, with_blanks
-
-REQUIRED = ("timestamp", *POSITION)
+from skyrelay.tracks.table import COLUMNS, distinct, with_blanks
 
 
 def standardise(table: pl.DataFrame, options: Options) -> pl.DataFrame:
@@ -18,7 +17,7 @@ def standardise(table: pl.DataFrame, options: Options) -> pl.DataFrame:
     if any(column.has_nulls() for column in table):
         table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
     if table.is_empty():
-        raise InputError("it has a header but no rows. Export it again.")
+        raise NotTracksError("it has a header but no rows. Export it again.")
     mark = cells.decimal_mark(table[found["latitude"].text])
     records = pl.DataFrame(
         _convert(table[heading.text], name, heading, mark, options).alias(name)
@@ -26,6 +25,12 @@ def standardise(table: pl.DataFrame, options: Options) -> pl.DataFrame:
         if name in COLUMNS and not table[heading.text].dtype.is_nested()
     )
     records = _with_ground_word(records, table[found["altitude"].text])
+    for name in REQUIRED:
+        if not records[name].count() and not (name == "altitude" and "onground" in records):
+            raise NotTracksError(
+                f"column {found[name].text!r} is empty. Fill it, or name another with "
+                f"--column {name}=NAME."
+            )
     records = _with_identity(records, found)
     # Some sources count longitude from 0 to 360.
     longitude = pl.col("longitude")
@@ -48,10 +53,7 @@ def _with_required_columns(
         found |= {name: Heading(name, None) for name in ("latitude", "longitude")}
     if "date" in found:
         time = found.setdefault("timestamp", found["date"])
-        clock = pl.col(time.text).cast(pl.String).str.strip_prefix("1899-12-31 ")  # Excel's day 0
-        if table.select(clock.str.contains(r"^\s*\d\d?:\d\d").any()).item():
-            day = pl.col(found["date"].text).cast(pl.String).str.strip_suffix(" 00:00:00")
-            table = table.with_columns((day + " " + clock).alias(time.text))
+        table = table.with_columns(clocks.dated(table[time.text], table[found["date"].text]))
     for name in REQUIRED:
         if name not in found or table[found[name].text].dtype.is_nested():
             raise InputError(
@@ -72,6 +74,8 @@ def _convert(
         return cells.to_text(column)
     if COLUMNS[name] == pl.Boolean:
         return cells.to_flags(column)
+    if name in FACTORS and cells.groups_with_points(column):
+        mark = ","
     numbers = cells.to_numbers(column, mark)
     if name in REQUIRED:
         remedy = f"Write plain numbers, or name another column with --column {name}=NAME."
@@ -84,6 +88,8 @@ def _with_ground_word(records: pl.DataFrame, altitude: pl.Series) -> pl.DataFram
         return records
     words = altitude.filter(records["altitude"].is_null()).unique()
     said = altitude.is_in(words.filter(cells.tidy(words).is_in(cells.GROUND_WORDS)).implode())
+    if not said.any():
+        return records
     return with_blanks(records, "onground").with_columns(pl.col("onground") | said)
 
 

@@ -7,6 +7,7 @@ looks at, and those also work across files.
 import polars as pl
 
 from skyrelay.tracks.reading.cells import to_numbers
+from skyrelay.tracks.reading.clocks import to_times
 from skyrelay.tracks.reading.document import Document, dig, labelled, tabulate
 from skyrelay.tracks.reading.formats import Format
 
@@ -31,7 +32,9 @@ def read(document: Document) -> pl.DataFrame:
         vertical_rate_fpm=[7],
         callsign=[8, "flight"],
     )
-    start_s = to_numbers(pl.Series([str(trace["timestamp"])]))
+    start_s = (
+        to_times(pl.Series([str(trace["timestamp"])]), "utc", document.options).dt.epoch() / 1e6
+    )
     # Among pressure altitudes, a geometric one is off by up to 2,000 ft.
     geometric = to_numbers(points["flags"]).cast(pl.Int64, strict=False) & GEOMETRIC_ALTITUDE > 0
     if 2 * geometric.sum() < len(geometric):

@@ -6,14 +6,18 @@ import typer
 
 from skyrelay.cli.clean import clean
 from skyrelay.cli.console import notes
+from skyrelay.cli.demo import demo
+from skyrelay.cli.evaluate import evaluate
 from skyrelay.cli.predict import predict
 from skyrelay.cli.train import train
 from skyrelay.problems import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo)
 app.command()(clean)
 app.command()(train)
 app.command()(predict)
+app.command()(evaluate)
 
 
 @app.callback()

@@ -137,6 +137,13 @@ def check_table_output(out: Path, inputs: Iterable[str | Path]) -> None:
     check_output(out, inputs)
 
 
+def check_page_output(out: Path, inputs: Iterable[str | Path]) -> None:
+    """`check_output`, for a report."""
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: a report is a web page. End its name in .html.")
+    check_output(out, inputs)
+
+
 def check_output(out: Path, inputs: Iterable[str | Path]) -> None:
     """Refuse, before any work is done, an output that cannot be written or is also an input."""
     from skyrelay.tracks.reading.files import find_files

@@ -10,6 +10,9 @@ Seed = Annotated[
     int,
     typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result."),
 ]
+Report = Annotated[
+    Path | None, typer.Option(metavar="PAGE.html", help="Also write a page that works offline.")
+]
 Samples = Annotated[int, typer.Option(min=0, metavar="N", help="Also draw this many alternatives.")]
 Traffic = Annotated[
     list[str] | None,

@@ -1,0 +1,38 @@
+"""Flight plans: waypoints in order, and which flight each belongs to."""
+
+import warnings
+from typing import Any
+
+import polars as pl
+
+from skyrelay.problems import InputError
+from skyrelay.tracks.plans.matching import Plans
+from skyrelay.tracks.plans.waypoints import waypoints_in
+from skyrelay.tracks.reading import _blaming, _documents
+from skyrelay.tracks.reading.document import NotTracksError
+from skyrelay.tracks.reading.options import Options
+
+__all__ = ["Plans", "read_plans"]
+
+
+def read_plans(sources: Any, **options: Any) -> Plans:
+    """The flight plans in files, folders, globs or frames.
+
+    The options are `date_order`, `timezone` and `columns`, as for `read_flights`.
+    """
+    if isinstance(sources, Plans):
+        return sources
+    tables, skipped = [], []
+    for document, named in _documents(sources, Options(**options)):
+        try:
+            with _blaming(document.name):
+                tables.append(waypoints_in(document).with_columns(source=pl.lit(document.name)))
+        except NotTracksError as problem:
+            if named:
+                raise
+            skipped.append(str(problem))
+    if not tables:
+        raise InputError(skipped[0] if skipped else "No plans were given. Name a file of them.")
+    for message in skipped:
+        warnings.warn(f"Skipped {message}", stacklevel=2)
+    return Plans(pl.concat(tables))

@@ -1,0 +1,53 @@
+"""Winds on pressure levels, from ERA5 and GFS grids. Reading them needs the `weather` extra."""
+
+import warnings
+from collections.abc import Iterator
+from importlib.util import find_spec
+from os import PathLike
+from typing import Any
+
+from skyrelay.problems import InputError
+from skyrelay.tracks.reading.files import find_files
+from skyrelay.tracks.weather.field import Weather
+from skyrelay.tracks.weather.netcdf import NoWindError, open_netcdf
+from skyrelay.tracks.weather.tiles import tiles_in
+
+__all__ = ["Weather", "read_weather"]
+
+
+def read_weather(sources: Any) -> Weather:
+    """The winds in NetCDF files, folders, globs or xarray Datasets, joined into one grid.
+
+    Only the axes are read now; the values are read when they are first asked for.
+    """
+    if isinstance(sources, Weather):
+        return sources
+    if not (find_spec("xarray") and find_spec("netCDF4")):
+        raise InputError(
+            "Reading weather needs xarray and netCDF4. "
+            "Install them with: pip install 'skyrelay[weather]'"
+        )
+    sources = list(sources) if isinstance(sources, list | tuple | Iterator) else [sources]
+    paths, tiles, skipped = [], [], []
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, str | PathLike):
+            paths.append(source)
+        elif hasattr(source, "data_vars"):
+            tiles += tiles_in(source, source.encoding.get("source", f"weather dataset {number}"))
+        else:
+            raise InputError(
+                f"Cannot read weather from a {type(source).__name__}: "
+                "give paths or xarray Datasets."
+            )
+    for path, named in find_files(paths).items():
+        try:
+            tiles += tiles_in(open_netcdf(path), str(path))
+        except NoWindError as problem:
+            if named:
+                raise
+            skipped.append(str(problem))
+    if not tiles:
+        raise InputError(skipped[0] if skipped else "No weather was given. Name a NetCDF file.")
+    for message in skipped:
+        warnings.warn(f"Skipped {message}", stacklevel=2)
+    return Weather(tiles)

@@ -9,6 +9,7 @@ from skyrelay.cli.console import notes
 from skyrelay.cli.demo import demo
 from skyrelay.cli.evaluate import evaluate
 from skyrelay.cli.predict import predict
+from skyrelay.cli.reproduce import reproduce
 from skyrelay.cli.train import train
 from skyrelay.problems import InputError
 
@@ -18,6 +19,7 @@ app.command()(clean)
 app.command()(train)
 app.command()(predict)
 app.command()(evaluate)
+app.add_typer(reproduce, name="reproduce")
 
 
 @app.callback()

@@ -6,10 +6,12 @@ Everything else is invented: no row describes a real flight.
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from skyrelay.atomic import replacing
 from skyrelay.studies.fleet.aircraft import TYPES, Handling, Weather, fly
 from skyrelay.studies.fleet.airways import ISTANBUL, PARIS, ROUTES, path_flown
 from skyrelay.studies.fleet.weather import DAY_S, JetStream
@@ -29,6 +31,17 @@ class Fleet:
     test: pl.DataFrame
     plans: pl.DataFrame  # flight_id, latitude, longitude: as filed, from airport to airport
     weather: Weather  # (Unix time, latitude, longitude, ft) -> u (m/s), v (m/s), temperature (K)
+
+    def save(self, folder: Path) -> list[Path]:
+        """Write the three tables as CSV files whose names say that they are simulated."""
+        tables = {
+            folder / f"simulated_{name}.csv": table
+            for name, table in (("train", self.train), ("test", self.test), ("plans", self.plans))
+        }
+        for path, table in tables.items():
+            with replacing(path) as draft:
+                table.write_csv(draft)
+        return list(tables)
 
 
 def simulate_fleet(seed: int = 0) -> Fleet:

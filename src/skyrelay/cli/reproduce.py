@@ -1,0 +1,112 @@
+"""`skyrelay reproduce`: one command for each published experiment."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skyrelay.cli import inputs
+from skyrelay.cli.console import notes, results
+from skyrelay.problems import InputError
+
+if TYPE_CHECKING:
+    from skyrelay.report.study import Study
+
+reproduce = typer.Typer(
+    no_args_is_help=True, help="Run a published experiment, and say which of its claims hold."
+)
+
+Quick = Annotated[
+    bool,
+    typer.Option("--quick", help="The same code at the size of a test, too small to judge by."),
+]
+Report = Annotated[
+    Path | None, typer.Option(metavar="PAGE.html", help="Write a page with the figures.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the claims and results as JSON.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Of the training.")]
+
+
+@reproduce.command()
+@inputs.reads_files
+def thesis(
+    reader: inputs.Reader,
+    data: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TRAIN", help="Flights to train on, in place of the simulated fleet."),
+    ] = None,
+    test: Annotated[
+        list[str] | None, typer.Option("--test", metavar="TEST", help="Flights to test on.")
+    ] = None,
+    route: Annotated[
+        str | None, typer.Option(metavar="N", help="A route's label; by default the commonest.")
+    ] = None,
+    save_fleet: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Keep the simulated fleet as CSV files."),
+    ] = None,
+    quick: Quick = False,
+    report: Report = None,
+    json: Json = False,
+    seed: Seed = 0,
+) -> None:
+    """Lappa 2024: TRPO, cloning and relay learning predict flights from Paris to Istanbul."""
+    if bool(data) != bool(test):
+        raise InputError("--data and --test go together: give training flights and test flights.")
+    if data and save_fleet:
+        raise InputError("--data takes the place of the simulated fleet: drop it or --save-fleet.")
+    if report:
+        inputs.check_output(report, [*(data or ()), *(test or ())])
+
+    from skyrelay.studies import thesis as study
+    from skyrelay.studies.fleet import simulate_fleet
+    from skyrelay.studies.thesis.data import Recordings
+    from skyrelay.studies.thesis.experiment import QUICK, Size
+
+    if data and test:
+        source = f"{', '.join(data)} and {', '.join(test)}"
+        recordings = Recordings(reader.flights(data).points, reader.flights(test).points, source)
+    else:
+        fleet = simulate_fleet()
+        recordings = Recordings.simulated(fleet)
+        if save_fleet:
+            notes.print(f"Wrote {', '.join(map(str, fleet.save(save_fleet)))}")
+    found = study.reproduce(recordings, route, QUICK if quick else Size(), seed)
+    _present(found.as_quick() if quick else found, report, json)
+
+
+def _present(study: "Study", report: Path | None, json: bool) -> None:
+    from skyrelay.report.study import write_study
+
+    for note in study.notes:
+        notes.print(note)
+    if json:
+        results.print_json(data=study.as_json(), highlight=False)
+    else:
+        _print(study)
+    if report:
+        with notes.status("Drawing"):
+            write_study(report, study)
+        notes.print(f"Wrote {report}")
+
+
+def _print(study: "Study") -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    table.columns[0].no_wrap = True
+    for figure in study.columns.values():
+        table.add_column(f"{figure.label.split()[0]}\n{figure.unit}", justify="right", no_wrap=True)
+    for row, name in study.names.items():
+        means = (
+            each.number(study.results[row][key]["mean"]) for key, each in study.columns.items()
+        )
+        table.add_row(name, *means)
+    results.print(f"{study.title}\n{study.data}\n")
+    results.print(table)
+    results.print(f"\n{study.method}\n")
+    for claim in study.claims:
+        results.print(f"{'holds' if claim.holds else 'FAILS'}  {claim.claim}")
+        results.print(f"       {claim.measured}", style="dim")
+    results.print(f"\n{study.verdict}")

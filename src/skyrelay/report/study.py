@@ -1,0 +1,70 @@
+"""What a `skyrelay reproduce` experiment found, and its page."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from skyrelay.report.findings import Figure
+from skyrelay.report.page import write_page
+
+Estimate = dict[str, Any]  # `mean`, and `low` and `high` of its interval or None
+
+
+@dataclass(frozen=True)
+class Claim:
+    claim: str
+    published: str
+    measured: str
+    holds: bool
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    lines: dict[str, pl.DataFrame]  # by name, each with the columns x and y
+
+
+@dataclass(frozen=True)
+class Plate:
+    title: str
+    caption: str
+    picture: str  # a data URL
+
+
+@dataclass(frozen=True)
+class Study:
+    """`results` has a row for each key of `names`, and in it a figure for each of `columns`."""
+
+    title: str
+    data: str  # what it ran on, and whether that is simulated
+    claims: list[Claim]
+    names: Mapping[str, str]
+    columns: Mapping[str, Figure]
+    results: Mapping[str, Mapping[str, Estimate]]
+    method: str  # how the results were measured
+    notes: list[str]
+    charts: list[Chart]
+    draw: Callable[[], Iterable[Plate]]  # slow, so left until a page is wanted
+
+    @property
+    def verdict(self) -> str:
+        return f"{sum(claim.holds for claim in self.claims)} of {len(self.claims)} claims hold."
+
+    def as_quick(self) -> Self:
+        """The study, marked wherever it is shown as a run that is too short to judge by."""
+        return replace(self, data=f"{self.data}. A quick run: its agents are barely trained")
+
+    def as_json(self) -> dict[str, Any]:
+        claims = [asdict(claim) for claim in self.claims]
+        return {"claims": claims, "data": self.data, "results": self.results, "notes": self.notes}
+
+
+def write_study(path: Path | str, study: Study) -> None:
+    """Write the claims, the results and the figures as one page."""
+    charts = [vars(chart) for chart in study.charts]
+    write_page(path, "study", {"charts": charts}, study=study, plates=list(study.draw()))

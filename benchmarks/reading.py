@@ -1,4 +1,4 @@
-"""How fast tracks are read and cleaned, beside traffic's `filter().resample()`, and how that scales.
+"""How fast tracks are read and cleaned, beside traffic's `filter().resample()`, and at scale.
 
     SKYRELAY_DATA=folder python benchmarks/reading.py [--rows 1000000 10000000]
 
@@ -31,12 +31,14 @@ def seconds(work: Callable[[], object]) -> tuple[float, float]:
 
 def compare(case: Path, repeats: int) -> None:
     """Alternate the two libraries, so that a busy machine slows both, and keep the best of each."""
+    import pandas as pd
     from traffic.core import Traffic
 
     rows = pl.read_parquet(case).height
+    # Traffic.from_file would make the columns Arrow's, on which its filter is far slower.
     rivals = {
         "skyrelay": lambda: read_flights(case),
-        "traffic": lambda: Traffic.from_file(case).filter().resample("5s").eval(),
+        "traffic": lambda: Traffic(pd.read_parquet(case)).filter().resample("5s").eval(),
     }
     runs = [{name: seconds(work) for name, work in rivals.items()} for _ in range(repeats + 1)][1:]
     best = {name: [min(run[name][kind] for run in runs) for kind in (0, 1)] for name in rivals}

@@ -1,6 +1,8 @@
 """The flight table: the `traffic` library's column names and units, and a few of our own."""
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 TIME = pl.Datetime("us", "UTC")
 
@@ -43,9 +45,16 @@ def with_blanks(table: pl.DataFrame, *names: str) -> pl.DataFrame:
     return table.with_columns(pl.lit(None, COLUMNS[name]).alias(name) for name in missing)
 
 
+def run_starts(column: pl.Series) -> NDArray[np.intp]:
+    """The rows at which a run of equal values begins."""
+    if column.null_count() == len(column):
+        return np.zeros(min(len(column), 1), np.intp)
+    return np.r_[0, column[1:].ne_missing(column[:-1]).arg_true().to_numpy() + 1].astype(np.intp)
+
+
 def distinct(column: pl.Series) -> pl.Series:
     """The values that occur, nulls aside; quick for labels, which come in long runs."""
-    return column.filter(column.ne_missing(column.shift())).unique().drop_nulls()
+    return column.gather(run_starts(column)).unique().drop_nulls()
 
 
 def in_order(table: pl.DataFrame) -> pl.DataFrame:

@@ -1,13 +1,17 @@
 """From rows as recorded to the airborne points that can be trusted; none is moved or made up."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from skyrelay.tracks.airports import airport_number
+from skyrelay.tracks.cleaning.fixes import Indices
 from skyrelay.tracks.cleaning.flights import as_flights
 from skyrelay.tracks.cleaning.sifting import Sifted, Verdict, sift
 from skyrelay.tracks.table import (
@@ -17,10 +21,14 @@ from skyrelay.tracks.table import (
     POSITION,
     distinct,
     in_order,
+    run_starts,
     with_blanks,
 )
 
-BATCH_ROWS = 250_000  # keeps the working arrays small, however large the table
+BATCH_ROWS = 100_000  # keeps the working arrays small, however large the table
+MOST_THREADS = 4
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -33,48 +41,63 @@ class Cleaned:
 
 def clean(records: pl.DataFrame) -> Cleaned:
     """Clean each id on its own rows alone. Cleaning the result again changes nothing."""
-    parts, dropped, rejected = [], Counter[str](), dict[str, str]()
-    for batch in batches(records):
-        sifted = sift(batch)
-        parts.append(as_flights(batch.drop(EVIDENCE), sifted))
-        counts = np.bincount(sifted.verdict, minlength=len(Verdict))
-        dropped.update({v.reason: int(counts[v]) for v in Verdict if v != Verdict.KEPT})
-        rejected |= _rejections(batch, sifted)
-    points = in_order(_sorted(pl.concat(parts)))
-    return Cleaned(points, dict((+dropped).most_common()), rejected, _unknown_airports(records))
+    parts = in_batches(_clean_batch, records)
+    dropped = sum((Counter(part.dropped) for part in parts), Counter())
+    return Cleaned(
+        _sorted(pl.concat(part.points for part in parts))[0],
+        dict(dropped.most_common()),
+        {name: reason for part in parts for name, reason in part.rejected.items()},
+        sorted({code for part in parts for code in part.unknown_airports}),
+    )
 
 
-def batches(records: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Whole tracks at a time, in order of id and time, with every column that cleaning uses."""
+def in_batches(work: Callable[[pl.DataFrame], Result], records: pl.DataFrame) -> list[Result]:
+    """Apply `work` to whole tracks at a time, in order of id and time, on several threads."""
     core = {name: COLUMNS[name] for name in ("flight_id", "timestamp", *POSITION)}
-    records = _sorted(records.cast(pl.Schema(core)))
-    track_ends = records["flight_id"].rle().struct.field("len").cum_sum().to_numpy()
-    start = 0
-    for end in (*track_ends[:-1][np.diff(track_ends // BATCH_ROWS) > 0], records.height):
-        yield with_blanks(records[start:end], *LABELS, *EVIDENCE, "track_id", "landed")
-        start = end
+    records, starts = _sorted(records.cast(pl.Schema(core)))
+    cuts = [0, *starts[1:][np.diff(starts // BATCH_ROWS) > 0], records.height]
+    needed = (*LABELS, *EVIDENCE, "track_id", "landed")
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), MOST_THREADS)) as threads:
+        batches = (records[start:stop] for start, stop in pairwise(cuts))
+        return list(threads.map(lambda batch: work(with_blanks(batch, *needed)), batches))
 
 
-def _sorted(table: pl.DataFrame) -> pl.DataFrame:
-    flight, time = pl.col("flight_id"), pl.col("timestamp")
-    follows = (flight > flight.shift()) | ((flight == flight.shift()) & (time >= time.shift()))
-    if table.select(follows.slice(1).fill_null(False).all()).item():
-        return table
-    return table.sort("flight_id", "timestamp", maintain_order=True)
+def _clean_batch(batch: pl.DataFrame) -> Cleaned:
+    sifted = sift(batch)
+    counts = np.bincount(sifted.verdict, minlength=len(Verdict))
+    return Cleaned(
+        in_order(as_flights(batch.drop(EVIDENCE), sifted)),
+        {verdict.reason: int(counts[verdict]) for verdict in Verdict if verdict != Verdict.KEPT},
+        _rejections(batch, sifted),
+        _unknown_airports(batch),
+    )
+
+
+def _sorted(table: pl.DataFrame) -> tuple[pl.DataFrame, Indices]:
+    """The table in order of id and time, which it usually has already, and where each id starts."""
+    starts = run_starts(table["flight_id"])
+    onward = (table["timestamp"] >= table["timestamp"].shift()).fill_null(False).to_numpy()
+    if (
+        table["flight_id"].gather(starts).is_sorted()
+        and np.isin(np.flatnonzero(~onward), starts).all()
+    ):
+        return table, starts
+    table = table.sort("flight_id", "timestamp", maintain_order=True)
+    return table, run_starts(table["flight_id"])
 
 
 def _unknown_airports(records: pl.DataFrame) -> list[str]:
-    columns = (records[name] for name in ("origin", "destination") if name in records)
-    codes = {code for column in columns for code in distinct(column)}
+    codes = {*distinct(records["origin"]), *distinct(records["destination"])}
     return sorted(code for code in codes if airport_number(code) is None)
 
 
 def _rejections(batch: pl.DataFrame, sifted: Sifted) -> dict[str, str]:
     """For each track that lost every row, the reason that took most."""
     starts = np.flatnonzero(np.diff(sifted.track, prepend=-1))
+    stops = np.r_[starts[1:], batch.height]
+    lost = ~np.isin(starts, sifted.track[sifted.airborne.row[sifted.airborne.first]])
     reasons = {}
-    for start, verdicts in zip(starts, np.split(sifted.verdict, starts[1:]), strict=False):
-        if verdicts.all():
-            reason = Verdict(int(np.bincount(verdicts).argmax())).reason
-            reasons[batch["flight_id"][int(start)]] = f"no two points in the air: {reason}"
+    for start, stop in zip(starts[lost], stops[: len(starts)][lost], strict=True):
+        reason = Verdict(int(np.bincount(sifted.verdict[start:stop]).argmax())).reason
+        reasons[batch["flight_id"][int(start)]] = f"no two points in the air: {reason}"
     return reasons

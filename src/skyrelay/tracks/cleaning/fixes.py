@@ -1,6 +1,6 @@
 """Recorded positions as flat arrays, so that each rule treats all tracks in one sweep."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -26,9 +26,12 @@ class Fixes:
     def __len__(self) -> int:
         return len(self.row)
 
-    def __getitem__(self, which: Mask | Indices) -> Self:
+    def __getitem__(self, which: Mask | Indices | slice) -> Self:
+        arrays = (self.row, self.leg, self.time_s, self.place, self.altitude_ft)
+        if isinstance(which, slice):
+            return type(self)(*(array[which] for array in arrays))
         chosen = np.flatnonzero(which) if which.dtype == bool else which
-        return type(self)(*(getattr(self, f.name).take(chosen, axis=0) for f in fields(self)))
+        return type(self)(*(array.take(chosen, axis=0) for array in arrays))
 
     @cached_property
     def first(self) -> Mask:

@@ -6,8 +6,8 @@ import polars as pl
 from skyrelay.tracks.airports import airport_number, atlas
 from skyrelay.tracks.cleaning.endpoints import UNKNOWN, arrivals, departures, settle
 from skyrelay.tracks.cleaning.fixes import Fixes, Indices
-from skyrelay.tracks.cleaning.sifting import Sifted
-from skyrelay.tracks.table import LABELS
+from skyrelay.tracks.cleaning.sifting import Sifted, Verdict
+from skyrelay.tracks.table import LABELS, run_starts
 
 STAMP = "%Y%m%dT%H%M%S"
 
@@ -15,12 +15,11 @@ STAMP = "%Y%m%dT%H%M%S"
 def as_flights(records: pl.DataFrame, sifted: Sifted) -> pl.DataFrame:
     """The airborne rows of sorted records, each under its leg's id and labels."""
     fixes = sifted.airborne
-    points = records[fixes.row]
-    if points.is_empty():
-        return points
-    first, last = fixes.bounds
-    labels = {name: commonest(points[name], fixes) for name in LABELS}
-    tracks = sifted.track[fixes.row[first]]
+    if not len(fixes):
+        return records.clear()
+    first, last = (fixes.row[end] for end in fixes.bounds)
+    labels = {name: commonest(records[name], fixes) for name in LABELS}
+    tracks = sifted.track[first]
     shared = np.bincount(tracks)[tracks] > 1
 
     left = departures(fixes, sifted.ground, sifted.track)
@@ -28,22 +27,26 @@ def as_flights(records: pl.DataFrame, sifted: Sifted) -> pl.DataFrame:
     labels["origin"] = _codes(settle(_numbers(labels["origin"]), left, reached, shared))
     labels["destination"] = _codes(settle(_numbers(labels["destination"]), reached, left, shared))
 
-    given = points["flight_id"].gather(first)
+    given = records["flight_id"].gather(first)
     # Later legs are named by their own start, so that the names do not depend on one another.
-    dated = given + "_" + points["timestamp"].gather(first).dt.strftime(STAMP)
+    dated = given + "_" + records["timestamp"].gather(first).dt.strftime(STAMP)
     labels["flight_id"] = given.zip_with(pl.Series(np.diff(tracks, prepend=-1) != 0), dated)
-    labels["track_id"] = points["track_id"].gather(first).fill_null(given)
-    landed = np.zeros(len(fixes), bool)
-    landed[last] = reached.grounded | points["landed"].gather(last).fill_null(False).to_numpy()
-    return points.with_columns(*pl.DataFrame(labels)[fixes.leg_number], landed=landed)
+    labels["track_id"] = records["track_id"].gather(first).fill_null(given)
+    landed = fixes.last.copy()
+    landed[fixes.last] = (
+        reached.grounded | records["landed"].gather(last).fill_null(False).to_numpy()
+    )
+    points = records.drop(*labels, "landed").filter(sifted.verdict == Verdict.KEPT)
+    return points.hstack([*pl.DataFrame(labels)[fixes.leg_number], pl.Series("landed", landed)])
 
 
-def commonest(values: pl.Series, fixes: Fixes) -> pl.Series:
+def commonest(column: pl.Series, fixes: Fixes) -> pl.Series:
     """Each leg's most frequent value, which outvotes garbled ones; the earliest of equals."""
-    usual, leg = values.gather(fixes.bounds[0]), fixes.leg_number
-    if values.null_count() == len(values) or values.eq_missing(usual.gather(leg)).all():
+    first, last = (fixes.row[end] for end in fixes.bounds)
+    usual, changes = column.gather(first), run_starts(column)
+    if (np.searchsorted(changes, first, "right") == np.searchsorted(changes, last, "right")).all():
         return usual
-    votes = pl.DataFrame({"leg": leg, "value": values}).drop_nulls()
+    votes = pl.DataFrame({"leg": fixes.leg_number, "value": column.gather(fixes.row)}).drop_nulls()
     winners = (
         votes.group_by("leg", "value", maintain_order=True)
         .len()

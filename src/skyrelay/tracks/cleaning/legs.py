@@ -79,34 +79,35 @@ def misdated(fixes: Fixes, track: Indices) -> Mask:
     shared = np.bincount(tracks)[tracks] > 1
     spans = zip(tracks[shared], starts[shared], ends[shared], strict=True)
     for _, group in groupby(spans, key=lambda span: span[0]):
-        legs = [np.arange(start, end + 1) for _, start, end in group]
-        whole = max(legs, key=len)
-        for piece in legs:
-            if 1 < len(piece) < len(whole):
-                wrong[piece] = _belongs_in(fixes[piece], fixes[whole])
+        legs = [slice(start, end + 1) for _, start, end in group]
+        whole = fixes[max(legs, key=lambda leg: leg.stop - leg.start)]
+        for leg in legs:
+            if 1 < leg.stop - leg.start < len(whole):
+                wrong[leg] = _belongs_in(fixes[leg], whole)
     return wrong
 
 
 def _belongs_in(piece: Fixes, whole: Fixes) -> bool:
     """Whether the piece flies on from the edge of a hole in the whole, or into such an edge."""
-    hole_before = ~(whole.step_s < piece.time_s[-1] - piece.time_s[0])
+    holes = np.flatnonzero(np.diff(whole.time_s) >= piece.time_s[-1] - piece.time_s[0])
     # The second case is the first with time reversed.
-    for end, edges, onward in (0, np.roll(hole_before, -1), 1), (-1, hole_before, -1):
-        edge = np.flatnonzero(edges)
+    for end, edge, onward in (0, np.r_[holes, len(whole) - 1], 1), (-1, np.r_[0, holes + 1], -1):
+        edge = edge[km_between(whole.place[edge], piece.place[end]) < ADJOINING_KM]
+        if not len(edge):
+            continue
         behind = np.clip(edge - onward, 0, len(whole) - 1)
         approach = whole.place[edge] - whole.place[behind]
-        join = piece.place[end] - whole.place[edge]
-        # A landing and the next take-off adjoin too, but one descends and the other climbs.
-        bounces = (whole.altitude_ft[behind] >= whole.altitude_ft[edge]) & (
-            piece.altitude_ft.max() > piece.altitude_ft[end] + 500
-        )
-        low = piece.altitude_ft[end] < nearest_airfield(piece.place[[end]])[1] + ADJOINING_FT
-        adjoins = (
-            (km_between(whole.place[edge], piece.place[end]) < ADJOINING_KM)
-            & (np.abs(whole.altitude_ft[edge] - piece.altitude_ft[end]) < ADJOINING_FT)
-            & ((approach * join).sum(axis=1) > 0)
+        flies_on = (
+            (np.abs(whole.altitude_ft[edge] - piece.altitude_ft[end]) < ADJOINING_FT)
+            & ((approach * (piece.place[end] - whole.place[edge])).sum(axis=1) > 0)
             & (approach @ (piece.place[end + onward] - piece.place[end]) > 0)
         )
-        if (adjoins & ~(low & bounces)).any():
+        # A landing and the next take-off adjoin too, but one descends and the other climbs.
+        turnaround = (
+            (piece.altitude_ft[end] < nearest_airfield(piece.place[[end]])[1] + ADJOINING_FT)
+            & (whole.altitude_ft[behind] >= whole.altitude_ft[edge])
+            & (piece.altitude_ft.max() > piece.altitude_ft[end] + 500)
+        )
+        if (flies_on & ~turnaround).any():
             return True
     return False

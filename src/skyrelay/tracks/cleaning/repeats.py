@@ -9,16 +9,25 @@ ECHO_S = 30.0
 COVERED_S = 120.0
 
 
-def repeated_position(fixes: Fixes) -> Mask:
-    """The last known position again, or a recent one that a slower receiver passes on late."""
-    repeated = fixes.step_km == 0
+def standstill(fixes: Fixes) -> Mask:
+    """The last known position again."""
+    return _seen_before(fixes, range(1, 2), np.inf)
+
+
+def echo(fixes: Fixes) -> Mask:
+    """A recent position that a slower receiver passes on late."""
+    return _seen_before(fixes, range(2, ECHO_FIXES + 1), ECHO_S)
+
+
+def _seen_before(fixes: Fixes, lags: range, within_s: float) -> Mask:
+    repeated = np.zeros(len(fixes), bool)
     x = np.ascontiguousarray(fixes.place[:, 0])
-    for lag in range(2, ECHO_FIXES + 1):
+    for lag in lags:
         then = np.flatnonzero(x[lag:] == x[:-lag])
         now = then + lag
         repeated[now] |= (
             (fixes.leg[now] == fixes.leg[then])
-            & (fixes.time_s[now] - fixes.time_s[then] <= ECHO_S)
+            & (fixes.time_s[now] - fixes.time_s[then] <= within_s)
             & (fixes.place[now] == fixes.place[then]).all(axis=1)
         )
     return repeated

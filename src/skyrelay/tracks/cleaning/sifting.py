@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from skyrelay.tracks.cleaning import ground, jumps, legs, reach, repeats
 from skyrelay.tracks.cleaning.fixes import Fixes, Indices, Mask
 from skyrelay.tracks.geodesy import unit_vectors
-from skyrelay.tracks.table import distinct
+from skyrelay.tracks.table import distinct, run_starts
 
 LOWEST_FT, HIGHEST_FT = -2500.0, 60_000.0
 OLDEST_POSITION_S = 15.0
@@ -46,7 +46,7 @@ class Verdict(IntEnum):
 
 
 RULES: tuple[tuple[Verdict, Callable[[Fixes], Mask]], ...] = (
-    (Verdict.STALE_POSITION, repeats.repeated_position),
+    (Verdict.STALE_POSITION, repeats.echo),
     (Verdict.ON_THE_GROUND, ground.on_ground),
     (Verdict.STALE_POSITION, ground.standing_in_the_air),
     (Verdict.POSITION_SPIKE, jumps.position_excursion),
@@ -68,8 +68,8 @@ class Sifted:
 def sift(records: pl.DataFrame) -> Sifted:
     """Judge every row of a table that is sorted by id and time."""
     row = np.arange(records.height)
-    new_track = records["flight_id"].ne_missing(records["flight_id"].shift()).to_numpy()
-    track = np.maximum.accumulate(np.where(new_track, row, 0))
+    starts = run_starts(records["flight_id"])
+    track = np.repeat(starts, np.diff(starts, append=records.height))
     verdict = records.select(_unusable()).to_series().to_numpy(writable=True)
     everything = Fixes(
         row,
@@ -92,7 +92,7 @@ def sift(records: pl.DataFrame) -> Sifted:
     leg = track.copy()
     unsettled = everything[verdict == Verdict.KEPT]
     while len(unsettled):
-        fixes = unsettled
+        fixes = unsettled = _drop(unsettled, repeats.standstill, Verdict.STALE_POSITION, verdict)
         for reason, rule in RULES:
             fixes = _drop(fixes, rule, reason, verdict)
         fixes = legs.split_legs(fixes, np.flatnonzero(verdict == Verdict.ON_THE_GROUND))

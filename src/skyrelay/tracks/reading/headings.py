@@ -50,7 +50,7 @@ def _spellings(**units: str) -> dict[str, str]:
     return {spelling: unit for unit, spellings in units.items() for spelling in spellings.split()}
 
 
-_DEGREES = _spellings(deg="deg degs degree degrees dd wgs84 n degn e dege")
+_DEGREES = _spellings(deg="deg degs degree degrees dd wgs84 degn dege")
 _ZONES = _spellings(
     utc="utc z gmt zulu s sec seconds ms unix epoch epochs epochms", local="local localtime lt"
 )

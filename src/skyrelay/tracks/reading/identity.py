@@ -10,7 +10,7 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from skyrelay.tracks.cleaning import batches
+from skyrelay.tracks.cleaning import in_batches
 from skyrelay.tracks.cleaning.fixes import runs
 from skyrelay.tracks.cleaning.flights import STAMP, commonest
 from skyrelay.tracks.cleaning.reach import FASTEST_KM_S
@@ -31,8 +31,8 @@ def with_ids(records: pl.DataFrame) -> pl.DataFrame:
         return records
     given = records.filter(pl.col("flight_id").is_not_null())
     rest = with_blanks(records.filter(pl.col("flight_id").is_null()), *NAMES, "source")
-    by_aircraft = batches(rest.with_columns(flight_id=_aircraft(rest)))
-    return pl.concat([given, *(_named(batch).select(records.columns) for batch in by_aircraft)])
+    named = in_batches(_named, rest.with_columns(flight_id=_aircraft(rest)))
+    return pl.concat([given, *(batch.select(records.columns) for batch in named)])
 
 
 def _aircraft(rows: pl.DataFrame) -> pl.Series:
@@ -117,9 +117,8 @@ def _named(batch: pl.DataFrame) -> pl.DataFrame:
     starts, sizes = runs(begins)
     flight = np.repeat(np.arange(len(starts)), sizes)
     starts[flight[first]] = first
-    airborne = batch.select(NAMES)[fixes.row]
     names = batch.select("timestamp", "source", *NAMES)[starts].with_columns(
-        batch[name].gather(starts).scatter(flight[first], commonest(airborne[name], fixes))
+        batch[name].gather(starts).scatter(flight[first], commonest(batch[name], fixes))
         for name in NAMES
     )
     stems = pl.Series(

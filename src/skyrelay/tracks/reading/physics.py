@@ -8,18 +8,19 @@ from skyrelay.tracks.airports import atlas
 from skyrelay.tracks.geodesy import KM_S_PER_KT, M_PER_FT, Floats, km_between, unit_vectors
 from skyrelay.tracks.reading.headings import FACTORS
 
-SAMPLE_ROWS = 20_000
+SAMPLE_BLOCKS, BLOCK_ROWS = 4, 2500
 ENOUGH_STEPS = 8
 HIGHEST_M = 16_000  # above any airliner in metres, and an ordinary height in feet
 JET_KT = 400  # never kept up below 13,500 ft, where the limit is 250 to 320 kt indicated
 
 
 def sample_steps(table: pl.DataFrame) -> pl.DataFrame:
-    """The first rows by aircraft and time, each with the step that leads to it."""
+    """A few blocks of rows, by aircraft and time, each with the step that leads to it."""
     names = [name for name in ("flight_id", "icao24", "registration", "callsign") if name in table]
     aircraft = pl.coalesce(*names, pl.lit("")).alias("aircraft")
+    starts = range(0, table.height, max(BLOCK_ROWS, table.height // SAMPLE_BLOCKS + 1))
     rows = (
-        table.head(SAMPLE_ROWS)
+        pl.concat(table.slice(start, BLOCK_ROWS) for start in starts)
         .drop_nulls(["timestamp", "latitude", "longitude"])
         .with_columns(aircraft)
         .sort("aircraft", "timestamp", maintain_order=True)

@@ -37,8 +37,11 @@ def main(wheel: Path) -> None:
         pl.col("origin").str.contains(ORIGINS),
         pl.col("longest_gap_s") < LONGEST_GAP_S,
     )
+    # The source's ids are bare numbers; a callsign and a time are easier to find on a page.
+    start = pl.col("timestamp").first().over("flight_id").dt.strftime("%H%M")
     sample = points.join(chosen, on="flight_id", how="semi", maintain_order="left").select(
-        *("flight_id", "timestamp", pl.col(POSITION).round(4)),
+        pl.format("{}-{}", "callsign", start).alias("flight_id"),
+        *("timestamp", pl.col(POSITION).round(4)),
         *("origin", "destination", "callsign", "typecode"),
     )
     sample.write_parquet(TARGET, compression_level=19)

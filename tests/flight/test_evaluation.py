@@ -87,6 +87,11 @@ def test_the_training_flights_alone_are_refused():
         evaluate(Seer(OLD, OLD), OLD)
 
 
+def test_files_with_nothing_in_the_air_are_refused():
+    with pytest.raises(InputError, match="No flight is left"):
+        evaluate(Seer(OLD, NEW), NEW.with_columns(latitude=49.0, longitude=2.5, altitude=390.0))
+
+
 def test_queries_without_an_answer_count_for_no_method():
     result = evaluate(Seer(OLD, NEW.filter(pl.col("flight_id") != "new5")), NEW)
     assert result.errors["method"].value_counts()["count"].to_list() == [12] * 3

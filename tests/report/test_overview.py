@@ -2,17 +2,22 @@ import numpy as np
 import polars as pl
 from airways import fleet, flight
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
+from skyrelay.cli import app
 from skyrelay.report.overview import write_overview
 from skyrelay.tracks.cleaning import Cleaned, clean
 
 MARKUP = "</script><img src=x onerror=alert(1)>\"'{{7*7}}"
 
 
-def test_routes_shares_and_what_was_dropped(tmp_path, visit):
+def test_clean_reports_routes_with_their_shares_and_what_was_dropped(tmp_path, visit):
     records = pl.concat([fleet("east", range(3), bend_km=150), flight("west", bend_km=-150)])
     records[[50, 60], "altitude"] = None
-    write_overview(tmp_path / "page.html", clean(records))
+    records.write_csv(tmp_path / "raw.csv")
+    outputs = ["--out", tmp_path / "clean.csv", "--report", tmp_path / "page.html"]
+    CliRunner().invoke(app, ["clean", str(tmp_path / "raw.csv"), *outputs], catch_exceptions=False)
+    assert set(pl.read_csv(tmp_path / "clean.csv")["route"]) == {"LFPG-LIRF-1", "LFPG-LIRF-2"}
     tab = visit(tmp_path / "page.html")
     expect(tab.locator("tr", has_text="LFPG-LIRF-1")).to_contain_text("75.0%")
     expect(tab.locator("tr", has_text="No altitude").locator("td").nth(1)).to_have_text("2")
@@ -34,7 +39,7 @@ def test_a_correlation_opens_its_scatter_plot(tmp_path, visit):
 
 def test_text_from_files_stays_text(tmp_path, visit):
     points = flight(MARKUP).with_columns(callsign=pl.lit(MARKUP), cluster=pl.lit(MARKUP))
-    write_overview(tmp_path / "page.html", Cleaned(points, {}, {MARKUP: MARKUP}))
+    write_overview(tmp_path / "page.html", Cleaned(points, {}, {MARKUP: MARKUP}, []))
     tab = visit(tmp_path / "page.html")
     tab.locator("[data-route]").click()
     tab.locator(".row").click()
@@ -55,7 +60,7 @@ def test_ten_thousand_flights_fit_in_ten_megabytes_and_can_be_searched(tmp_path,
         longitude=pl.col("longitude") + 0.03 * noise[1],
         altitude=pl.col("altitude") + 300 * noise[2],
     )
-    write_overview(tmp_path / "page.html", Cleaned(points, {}, {}))
+    write_overview(tmp_path / "page.html", Cleaned(points, {}, {}, []))
     assert (tmp_path / "page.html").stat().st_size < 10e6
     tab = visit(tmp_path / "page.html")
     assert tab.locator(".row").count() == 100

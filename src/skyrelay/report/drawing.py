@@ -12,7 +12,6 @@ from skyrelay.tracks.table import POSITION, TIME
 MOST_POINTS = 700_000
 # Baselines and draws are sent for the first flights of the list, up to this many tracks.
 MOST_EXTRAS = 16_000
-MOST_AIRPORTS = 400
 UNITS = {"longitude": 0.001, "latitude": 0.001, "altitude": 50, "time": 1}
 KEYS = ["row", "part", "kind", "sample"]
 
@@ -41,11 +40,11 @@ def explorer_data(flights: pl.DataFrame, *layers: pl.DataFrame) -> dict[str, Any
     points = points.with_columns(time=pl.col("timestamp").dt.epoch("s"))
     counts = ((pl.col(name) / unit).round().cast(pl.Int64) for name, unit in UNITS.items())
     codes = pl.concat([flights["origin"], flights["destination"]]).drop_nulls().sort()
-    busiest = codes.value_counts(sort=True).to_series().head(MOST_AIRPORTS)
+    busiest_first = codes.value_counts(sort=True).to_series()
     return {
         "flights": flights,
         "detailed": detailed,
-        "airports": airport_table(busiest),
+        "airports": airport_table(busiest_first).drop("altitude"),
         "tracks": {
             "labels": points.group_by(KEYS, maintain_order=True).len("length").drop("sample"),
             # Steps between points are small numbers, which compress far better than positions.

@@ -36,11 +36,11 @@ def one_row_each(points: pl.DataFrame) -> pl.DataFrame:
 
 
 def airport_table(codes: pl.Series) -> pl.DataFrame:
-    """The `code`, place and elevation of each airport, row for row; null where the code is."""
+    """The `code`, `name` and position of each airport, row for row; null where the code is."""
     found = {code: airport(code) for code in codes.drop_nulls().unique()}
     known = pl.DataFrame(
-        [(code, each.latitude, each.longitude, each.elevation_ft) for code, each in found.items()],
-        {"code": pl.String, **dict.fromkeys(POSITION, pl.Float64)},
+        [(code, a.name, a.latitude, a.longitude, a.elevation_ft) for code, a in found.items()],
+        {"code": pl.String, "name": pl.String, **dict.fromkeys(POSITION, pl.Float64)},
         orient="row",
     )
     asked = codes.cast(pl.String).to_frame("code")

@@ -34,7 +34,6 @@ const svg = (tag, attributes = {}, ...children) =>
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const clock = (seconds) => new Date(seconds * 1000).toISOString().slice(11, 16);
 const day = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 10);
-const journey = (flight) => `${flight.origin ?? "?"} → ${flight.destination ?? "?"}`;
 
 function number(value, decimals = 0) {
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };

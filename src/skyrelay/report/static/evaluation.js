@@ -27,7 +27,6 @@ function queryErrors(query) {
 }
 
 const explorer = new Explorer(data, world, {
-  caption: (flight) => [flight.route, flight.callsign].filter(Boolean).join(" · "),
   figure: (flight) => `${number(flight.position_km, 1)} km`,
   inCrowd: ({ kind, part }) => kind === "recorded" || (kind === "model" && part === 0),
   detail: (flight, part) => ({
@@ -60,7 +59,7 @@ for (const root of document.querySelectorAll("[data-ahead]")) {
     const rows = rowsOf(data.ahead).filter((row) => row.figure === figure && row.method === method);
     return meansWithBand(rows, rows.map((row) => row.middle_min), methodPen(method));
   });
-  const x = { label: figure === "eta_min" ? "Minutes before landing" : "Minutes ahead", unit: "min" };
+  const x = { label: figure === "eta_min" ? "Minutes before landing" : "Minutes ahead", unit: "min", zero: true };
   new Chart(root).show(x, { label: unit, zero: true, decimals: Number(decimals) }, marks);
 }
 

@@ -6,19 +6,25 @@ const CLOCK_STEPS_S = [60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
 
 // How each kind of track is drawn. Later ones lie on top.
 const PENS = {
-  draw: { colour: "model", opacity: 0.25, width: 1.2 },
+  draw: { colour: "draw", opacity: 0.45, width: 1.2 },
   great_circle: { name: "Great circle", colour: "great_circle", width: 1.5, dashes: [5, 4] },
   nearest_flights: { name: "Nearest flights", colour: "nearest_flights", width: 1.5 },
   recorded: { name: "Recorded", colour: "recorded", width: 2 },
   model: { name: "Predicted", colour: "model", width: 2.5, startDot: true },
 };
 
+/** The small print under a flight's id. */
+function caption({ flight_id, route, origin, destination, callsign }) {
+  const way = route ?? `${origin ?? "?"} → ${destination ?? "?"}`;
+  return callsign && !flight_id.includes(callsign) ? `${way} · ${callsign}` : way;
+}
+
 class Explorer {
   picked = null;
 
   /**
    * A page says how it wants flights shown:
-   *   caption(flight) and figure(flight): the small print and the number of its row in the list;
+   *   figure(flight): the number beside it in the list;
    *   inCrowd(track): whether the track shows while its flight is not picked;
    *   detail(flight, part): the `tracks` to draw once it is picked, and `nodes` that describe it;
    *   pen(track), optionally: how to draw it.
@@ -27,12 +33,13 @@ class Explorer {
     this.page = page;
     this.root = document.querySelector(".explorer");
     this.flights = rowsOf(data.flights).map((flight) => ({ ...flight, tracks: [] }));
-    for (const track of trackShapes(data.tracks)) {
+    for (const track of trackShapes(data.tracks).filter(({ length }) => length > 1)) {
       track.flight = this.flights[track.row];
       track.pen = page.pen?.(track) ?? PENS[track.kind];
       track.flight.tracks.push(track);
     }
     const airports = rowsOf(data.airports);
+    this.airportNames = new Map(airports.map(({ code, name }) => [code, name]));
     const onPick = (track) => this.pick(track.flight);
     this.map = new FlightMap(this.part("map"), { world, airports, onPick });
     this.profile = new Chart(this.part("profile"), (time) => this.map.showMoment(time));
@@ -40,8 +47,8 @@ class Explorer {
     const search = this.part("search");
     search.addEventListener("input", () => {
       const wanted = search.value.trim().toLowerCase();
-      const words = (flight) => `${flight.flight_id} ${page.caption(flight)}`.toLowerCase();
-      this.keep((flight) => words(flight).includes(wanted));
+      const words = (flight) => `${flight.flight_id} ${caption(flight)} ${this.journey(flight)}`;
+      this.keep((flight) => words(flight).toLowerCase().includes(wanted));
     });
     this.part("reset").addEventListener("click", () => {
       search.value = "";
@@ -53,6 +60,10 @@ class Explorer {
 
   part(name) {
     return this.root.querySelector(`.${name}`);
+  }
+
+  journey({ origin, destination }) {
+    return [origin, destination].map((code) => this.airportNames.get(code) ?? "?").join(" → ");
   }
 
   /** Show only the flights that pass a test, with none picked. */
@@ -67,7 +78,7 @@ class Explorer {
     this.map.frame(this.crowd);
     const hint = "Pick one in the list or on the map to see its own track and altitude profile.";
     const title = `${number(this.kept.length)} flight${this.kept.length === 1 ? "" : "s"}`;
-    this.describe(title, hint, [], this.crowd);
+    this.describe(title, "", [html("p", {}, hint)], this.crowd);
     this.plotCrowd();
   }
 
@@ -79,7 +90,7 @@ class Explorer {
     this.picked = flight;
     for (const row of this.part("rows").children) this.markRow(row);
     this.map.show(this.crowd, tracks);
-    this.describe(flight.flight_id, this.page.caption(flight), nodes, tracks);
+    this.describe(flight.flight_id, this.journey(flight), nodes, tracks);
     this.profile.show(
       { label: "Time, UTC", unit: "UTC", format: clock, steps: CLOCK_STEPS_S },
       { label: "Altitude, ft", zero: true },
@@ -105,7 +116,7 @@ class Explorer {
         { class: "row", click: () => this.pick(flight) },
         html("strong", {}, flight.flight_id),
         html("span", {}, this.page.figure(flight)),
-        html("small", {}, this.page.caption(flight)),
+        html("small", {}, caption(flight)),
       );
       rows.append(this.markRow(Object.assign(row, { flight })));
     }
@@ -116,9 +127,9 @@ class Explorer {
     return build(row, { "aria-pressed": row.flight === this.picked }, []);
   }
 
-  describe(title, caption, nodes, tracks) {
+  describe(title, subtitle, nodes, tracks) {
     const heading = html("h3", {}, title);
-    this.part("detail").replaceChildren(heading, html("p", {}, caption), ...nodes);
+    this.part("detail").replaceChildren(heading, html("p", {}, subtitle), ...nodes);
     const pens = [...new Set(tracks.map((track) => track.pen))].toReversed();
     pens.sort((one, other) => (one.rank ?? 0) - (other.rank ?? 0));
     const entries = pens.map((pen) => legendEntry({ name: "Draws", ...pen }));

@@ -3,6 +3,7 @@
 const EQUATOR_KM = 40075;
 const [LEAST_ZOOM, MOST_ZOOM] = [500, 1.5e6]; // the width of the world, in pixels
 const PICK_REACH_PX = 8;
+const MOST_AIRPORTS = 400;
 // The crowd is drawn over several frames, so that dragging stays smooth however large it is.
 const POINTS_PER_FRAME = 8000;
 
@@ -183,7 +184,7 @@ class FlightMap {
 
   drawCrowd(next) {
     const behind = this.picked.length > 0;
-    const opacity = (behind ? 0.45 : 1) * clamp(6 / Math.sqrt(this.crowd.length), 0.1, 0.8);
+    const opacity = (behind ? 0.6 : 1) * clamp(6 / Math.sqrt(this.crowd.length), 0.1, 0.8);
     for (let points = 0; next < this.crowd.length && points < POINTS_PER_FRAME; next++) {
       const track = this.crowd[next];
       this.stroke(this.below, [track], { colour: behind ? "faint" : track.pen.colour, opacity });
@@ -222,7 +223,7 @@ class FlightMap {
     const own = this.airports.filter(({ code }) => code === origin || code === destination);
     const taken = [];
     context.font = `600 11px ${this.styles.fontFamily}`;
-    for (const airport of [...own, ...this.airports]) {
+    for (const airport of [...own, ...this.airports.slice(0, MOST_AIRPORTS)]) {
       const [x, y] = this.pixel(airport.x, airport.y);
       const hidden = x < 0 || y < 0 || x > this.width || y > this.height;
       if (hidden || taken.some(([u, v]) => Math.abs(u - x) < 70 && Math.abs(v - y) < 36)) continue;

@@ -9,7 +9,6 @@ const routePens = new Map(
 const otherPen = routePen("Other routes", "route-other", routePens.size);
 
 const explorer = new Explorer(data, world, {
-  caption: (flight) => [flight.route, flight.callsign].filter(Boolean).join(" · "),
   figure: (flight) => duration(flight.duration_s),
   inCrowd: () => true,
   pen: (track) => routePens.get(track.flight.route) ?? otherPen,
@@ -17,7 +16,6 @@ const explorer = new Explorer(data, world, {
     tracks: [...flight.tracks],
     nodes: [
       facts([
-        ["Airports", journey(flight)],
         ["First point", `${day(flight.start)} ${clock(flight.start)} UTC`],
         ["Points", number(flight.points)],
         ["Longest gap", `${number(flight.longest_gap_s)} s`],

@@ -15,7 +15,6 @@ function describePrediction(flight) {
 }
 
 const explorer = new Explorer(data, world, {
-  caption: (flight) => [journey(flight), flight.callsign].filter(Boolean).join(" · "),
   figure: (flight) => (flight.landing_time ? clock(flight.landing_time) : "–"),
   inCrowd: (track) => track.kind !== "draw",
   detail: (flight) => ({

@@ -30,7 +30,7 @@ class _Fit:
     along_km: float  # of the first point, from the start of the plan
     left_km: float
     progress_km: float
-    passed: int  # waypoints before the leg that the first point is on
+    waypoint: int  # that the first point is at, or else has last passed
 
     @classmethod
     def of(cls, route: Floats, opening: Floats) -> "_Fit":
@@ -41,11 +41,16 @@ class _Fit:
         nearest = starts + share[..., None] * legs
         off_km = km_between(nearest / lengths(nearest)[..., None], opening[:, None])
         legs_km = EARTH_KM * lengths(legs)
-        along_km = np.cumsum(legs_km) - (1 - share) * legs_km
+        marks_km = np.cumsum(legs_km) - legs_km  # of each waypoint
         leg = off_km.round(3).argmin(axis=1)
-        first_km, last_km = along_km[[0, 1], leg]
+        first_km, last_km = (marks_km + share * legs_km)[[0, 1], leg]
+        beside = np.abs(marks_km - first_km).argmin()
         return cls(
-            off_km[0, leg[0]], first_km, legs_km.sum() - first_km, last_km - first_km, leg[0]
+            off_km=off_km[0, leg[0]],
+            along_km=first_km,
+            left_km=marks_km[-1] - first_km,
+            progress_km=last_km - first_km,
+            waypoint=beside if abs(marks_km[beside] - first_km) < TERMINAL_KM else leg[0],
         )
 
     @property
@@ -116,7 +121,7 @@ class Plans:
         fit = self._fit(plan, flight)
         if fit is None or not fit.possible or fit.left_km < TERMINAL_KM:
             return range(0)
-        return _rows(plan)[fit.passed :]
+        return _rows(plan)[fit.waypoint :]
 
     def _likeliest(self, plans: list[dict[str, Any]], flight: dict[str, Any]) -> range:
         """The one plan of a callsign that suits the flight's time and place, if there is one."""

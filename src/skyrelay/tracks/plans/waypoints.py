@@ -26,6 +26,7 @@ SCHEMA = pl.Schema(
         "timestamp": TIME,
     }
 )
+AXES_SAMPLE_ROWS = 10_000
 LAYOUT = "Plans need latitude and longitude, with flight_id or with callsign and date."
 
 
@@ -37,8 +38,8 @@ def waypoints_in(document: Document) -> pl.DataFrame:
     found = _headings(table, options)
     table = table[list({heading.text for heading in found.values()})]
     # Notes and totals under a table have no place, and nor do a few of EUROCONTROL's points.
-    north, east = (cells.tidy(table[found[name].text]) for name in ("latitude", "longitude"))
-    table = table.filter(north.is_not_null() | east.is_not_null())
+    north, east = (_blank(table[found[name].text]) for name in ("latitude", "longitude"))
+    table = table.filter(~(north & east))
     if table.is_empty():
         raise NotTracksError("it has a header but no waypoints. Export it again.")
 
@@ -102,6 +103,12 @@ def _headings(table: pl.DataFrame, options: Options) -> dict[str, Heading]:
     return found
 
 
+def _blank(column: pl.Series) -> pl.Series:
+    """Which cells say that there is no value. Plain numbers, nearly all of them, are not tidied."""
+    odd = column.cast(pl.Float64, strict=False).is_nan().fill_null(True)
+    return odd.scatter(odd.arg_true(), cells.tidy(column.filter(odd)).is_null())
+
+
 def _times(table: pl.DataFrame, found: dict[str, Heading], options: Options) -> pl.Series:
     """Each row's time; a date alone gives the start of its day."""
     heading = found.get("timestamp") or found.get("date")
@@ -127,7 +134,9 @@ def _are_dates(text: pl.Series) -> bool:
 def _dates(given: pl.Series) -> pl.Series:
     text = cells.to_text(given)
     # ICAO's date of flight is YYMMDD.
-    return text.str.replace(r"^(\d{6})$", "20${1}") if plain(given.name) == "dof" else text
+    if plain(given.name) == "dof":
+        text = text.str.replace(r"^(\d{6})$", "20${1}")
+    return text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "${1}-${2}-${3}")
 
 
 def _complete(given: pl.Series, values: pl.Series, expected: str) -> pl.Series:
@@ -136,7 +145,10 @@ def _complete(given: pl.Series, values: pl.Series, expected: str) -> pl.Series:
     if lost.any():
         cell = given.filter(lost)[0]
         content = "an empty cell" if cell is None else repr(str(cell)[:40])
-        raise InputError(f"column {given.name!r} has {content} where it needs {expected}. Fix it.")
+        raise InputError(
+            f"column {given.name!r} has {content} where it needs {expected}. "
+            "Correct it, or delete that row."
+        )
     return values
 
 
@@ -154,7 +166,8 @@ def _check_keys(rows: pl.DataFrame) -> None:
 def _check_places(plans: pl.DataFrame) -> None:
     # To the check, a plan is a track that begins and ends on the ground.
     begins = pl.col("plan").is_first_distinct()
-    physics.check_axes(plans.with_columns(seconds=pl.when(~begins).then(1), altitude=0))
+    sample = plans.head(AXES_SAMPLE_ROWS)
+    physics.check_axes(sample.with_columns(seconds=pl.when(~begins).then(1), altitude=0))
     stray = plans.filter((pl.col("latitude").abs() > 90) | (pl.col("longitude").abs() > 360))
     if stray.height:
         north, east = stray.select("latitude", "longitude").row(0)

@@ -53,8 +53,8 @@ class Weather:
                 f"{self._grid.name}: the wind is missing around {_moment(time[0])} UTC, "
                 f"{_north(north[0])} {_east(east[0])}. Download that time and area again."
             )
-        wind = wind.reshape(given[0].shape)
-        return wind.real.astype(float), wind.imag.astype(float)
+        shaped = wind.reshape(given[0].shape)
+        return shaped.real.astype(float), shaped.imag.astype(float)
 
     def check_covers(self, time_s: ArrayLike, latitude: ArrayLike, longitude: ArrayLike) -> None:
         """Raise InputError if any point lies more than a step outside the grid, or in a hole."""

@@ -27,7 +27,7 @@ class Fixes:
         return len(self.row)
 
     def __getitem__(self, which: Mask | Indices | slice) -> Self:
-        arrays = (self.row, self.leg, self.time_s, self.place, self.altitude_ft)
+        arrays: list[NDArray] = [self.row, self.leg, self.time_s, self.place, self.altitude_ft]
         if isinstance(which, slice):
             return type(self)(*(array[which] for array in arrays))
         chosen = np.flatnonzero(which) if which.dtype == bool else which

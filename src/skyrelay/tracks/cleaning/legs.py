@@ -103,9 +103,10 @@ def _belongs_in(piece: Fixes, whole: Fixes) -> bool:
             & (approach @ (piece.place[end + onward] - piece.place[end]) > 0)
         )
         # A landing and the next take-off adjoin too, but one descends and the other climbs.
+        earlier = whole.inward(edge, np.full_like(edge, 0 if onward > 0 else len(whole) - 1), 150)
         turnaround = (
             (piece.altitude_ft[end] < nearest_airfield(piece.place[[end]])[1] + ADJOINING_FT)
-            & (whole.altitude_ft[behind] >= whole.altitude_ft[edge])
+            & (whole.altitude_ft[earlier] > whole.altitude_ft[edge] - 500)
             & (piece.altitude_ft.max() > piece.altitude_ft[end] + 500)
         )
         if (flies_on & ~turnaround).any():

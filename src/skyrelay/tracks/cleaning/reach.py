@@ -87,7 +87,9 @@ def _best_chains(fixes: Fixes, impossible: Mask) -> Mask:
 def _flung(fixes: Fixes, impossible: Mask, index: Indices) -> Mask:
     """Fixes far from all their neighbours. They earn nothing, or a long hole would admit them."""
     first, last = fixes.bounds_around(index)
-    around = np.clip(index[:, None] + [-2, -1, 1, 2], first[:, None], last[:, None])
+    around: Indices = np.clip(
+        index[:, None] + np.array([-2, -1, 1, 2]), first[:, None], last[:, None]
+    )
     alone = km_between(fixes.place[around], fixes.place[index, None]).min(axis=1) > WILD_KM
     return alone & impossible[index] & impossible[around[:, 2]]
 

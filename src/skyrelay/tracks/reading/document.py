@@ -39,7 +39,8 @@ class Document:
         """The content as text; empty if it is a frame, Parquet or other binary data."""
         if not isinstance(self.content, bytes) or self.content.startswith(b"PAR1"):
             return ""
-        return str(from_bytes(self.content).best() or "").lstrip()
+        # Rows of numbers look like noise to a measure made for prose, so none is too noisy.
+        return str(from_bytes(self.content, threshold=1.0).best() or "").lstrip()
 
     @cached_property
     def json(self) -> Any:

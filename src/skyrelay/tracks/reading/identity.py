@@ -16,9 +16,10 @@ from skyrelay.tracks.cleaning.flights import STAMP, commonest
 from skyrelay.tracks.cleaning.reach import FASTEST_KM_S
 from skyrelay.tracks.cleaning.sifting import sift
 from skyrelay.tracks.geodesy import km_between, unit_vectors
-from skyrelay.tracks.table import with_blanks
+from skyrelay.tracks.table import distinct, run_starts, with_blanks
 
 NAMES = ("icao24", "registration", "callsign")  # the surest first
+WHEN_AND_WHERE = ("timestamp", "latitude", "longitude")
 # How long a name is taken to stay with one aircraft, and how far apart nameless rows may be.
 NAMED_GAP_S, NAMELESS_GAP_S = 4 * 3600, 300
 CLOCKS_DIFFER_S = 30
@@ -26,13 +27,32 @@ CLOCKS_DIFFER_S = 30
 
 def with_ids(records: pl.DataFrame) -> pl.DataFrame:
     """The records, with an id on every row."""
-    records = with_blanks(records, "flight_id")
-    if not records["flight_id"].has_nulls():
+    records = with_blanks(records, "flight_id", "source")
+    if records["flight_id"].has_nulls():
+        given = records.filter(pl.col("flight_id").is_not_null())
+        rest = with_blanks(records.filter(pl.col("flight_id").is_null()), *NAMES)
+        named = in_batches(_named, rest.with_columns(flight_id=_aircraft(rest)))
+        records = pl.concat([given, *(batch.select(records.columns) for batch in named)])
+    return _without_clashes(records) if len(distinct(records["source"])) > 1 else records
+
+
+def _without_clashes(records: pl.DataFrame) -> pl.DataFrame:
+    """Where files use one id for aircraft that are far apart at the same time, number the later."""
+    keys = ["flight_id", "source"]
+    starts = np.union1d(*(run_starts(records[key]) for key in keys))
+    pieces = records.select(keys)[starts].unique().filter(pl.len().over("flight_id") > 1).sort(keys)
+    if pieces.is_empty():
         return records
-    given = records.filter(pl.col("flight_id").is_not_null())
-    rest = with_blanks(records.filter(pl.col("flight_id").is_null()), *NAMES, "source")
-    named = in_batches(_named, rest.with_columns(flight_id=_aircraft(rest)))
-    return pl.concat([given, *(batch.select(records.columns) for batch in named)])
+    pieces = pieces.with_row_index("piece")
+    rows = records.select(*keys, *WHEN_AND_WHERE, icao24=None).join(pieces, on=keys)
+    clashes = _encounters(rows, "flight_id").filter(~pl.col("meet"), pl.col("len") > 2)
+    renamed = pieces.with_columns(
+        new_id=pl.format("{}_{}", "flight_id", pl.col("piece").rank("ordinal").over("flight_id"))
+    ).filter(pl.col("piece").is_in(clashes["other"].implode()))
+    if renamed.is_empty():
+        return records
+    records = records.join(renamed.drop("piece"), on=keys, how="left", maintain_order="left")
+    return records.with_columns(flight_id=pl.coalesce("new_id", "flight_id")).drop("new_id")
 
 
 def _aircraft(rows: pl.DataFrame) -> pl.Series:
@@ -40,7 +60,7 @@ def _aircraft(rows: pl.DataFrame) -> pl.Series:
     if not rows["icao24"].has_nulls():
         return rows["icao24"]
     # Where a file has a single address or callsign, rows that lack it are that aircraft too.
-    rows = rows.select("timestamp", "latitude", "longitude", "source", *NAMES).with_columns(
+    rows = rows.select(*WHEN_AND_WHERE, "source", *NAMES).with_columns(
         pl.when(name.drop_nulls().n_unique() == 1).then(name.max()).otherwise(name).over("source")
         for name in map(pl.col, NAMES)
     )
@@ -66,7 +86,10 @@ def _across_files(rows: pl.DataFrame) -> pl.Series:
     addressed = rows.drop_nulls("icao24").select("piece", "icao24").unique()
     links = [
         addressed.select("piece", other=pl.col("piece").min().over("icao24")),
-        *(_meetings(rows, name) for name in ("key", "registration", "callsign")),
+        *(
+            _encounters(rows, name).filter("meet").select("piece", "other")
+            for name in ("key", "registration", "callsign")
+        ),
     ]
     ends = pl.concat(links).to_numpy().T
     graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(rows["piece"][-1] + 1,) * 2)
@@ -74,9 +97,9 @@ def _across_files(rows: pl.DataFrame) -> pl.Series:
     return aircraft.gather(rows.sort("index")["piece"])
 
 
-def _meetings(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Pairs of pieces under one name whose rows, where they alternate, are mostly within reach."""
-    rows = rows.drop_nulls([name, "timestamp", "latitude", "longitude"]).sort(name, "timestamp")
+def _encounters(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Pairs of pieces under one name whose rows alternate; they meet if those are within reach."""
+    rows = rows.drop_nulls([name, *WHEN_AND_WHERE]).sort(name, "timestamp")
     place = unit_vectors(rows["latitude"].to_numpy(), rows["longitude"].to_numpy())
     km = pl.Series(km_between(place, np.roll(place, 1, axis=0)))
     piece, address = pl.col("piece"), pl.col("icao24")
@@ -91,11 +114,10 @@ def _meetings(rows: pl.DataFrame, name: str) -> pl.DataFrame:
             pl.col(name) == pl.col(name).shift(),
             address.is_null() | address.shift().is_null(),
             _seconds() <= longest_s,
+            piece != pl.col("other"),
         )
         .group_by("piece", "other")
-        .agg(pl.col("near").mean())
-        .filter(pl.col("near") > 0.5)
-        .drop("near")
+        .agg(pl.len(), meet=pl.col("near").mean() > 0.5)
     )
 
 

@@ -50,7 +50,11 @@ def recognise(document: Document) -> Format:
             return form
     if isinstance(document.content, bytes) and not document.content.strip():
         raise NotTracksError("the file is empty. Export or fetch it again.")
-    if not document.text and not document.table.width:
+    if (
+        isinstance(document.content, bytes)
+        and b"\0\0" in document.content[:1000]
+        and not document.table.width
+    ):
         raise NotTracksError(
             "it is binary data of a kind that cannot be read. Save it as CSV, xlsx or Parquet."
         )

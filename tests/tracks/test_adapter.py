@@ -1,0 +1,44 @@
+"""Against the real `traffic` package."""
+
+import polars as pl
+import pytest
+from recordings import POINT, assert_same_points, in_the_air
+from traffic.core import Flight, Traffic
+
+from skyrelay import read_flights
+from skyrelay.tracks.adapter import TrafficMethod
+from skyrelay.tracks.export import write_table
+
+FLIGHT = in_the_air(icao24="3944e1", callsign="AFR12")
+
+
+class Oracle:
+    """Answers with the rest of FLIGHT, and notes what it was asked."""
+
+    def predict(self, flights):
+        self.asked = read_flights(flights)
+        rest = FLIGHT.filter(pl.col("timestamp") > self.asked["timestamp"].max())
+        return rest.select(*POINT, flight_id=pl.lit(self.asked["flight_id"][0]), sample=0)
+
+
+def test_traffic_predicts_with_a_predictor():
+    oracle = Oracle()
+    future = Flight(FLIGHT[:100].to_pandas()).predict(method=TrafficMethod(oracle, "MAD"))
+    assert set(oracle.asked["destination"]) == {"LEMD"}
+    assert (future.callsign, future.icao24) == ("AFR12", "3944e1")
+    assert future.stop == FLIGHT["timestamp"][-1]
+    assert len(future.resample("1min")) > 30
+
+
+def test_flights_and_collections_are_read():
+    for kind in Flight, Traffic:
+        assert_same_points(read_flights(kind(FLIGHT.to_pandas())), FLIGHT)
+
+
+@pytest.mark.parametrize(("name", "how"), [("a.parquet", {}), ("a.csv", {"parse_dates": [1]})])
+def test_traffic_opens_our_tables(name, how, tmp_path):
+    points = read_flights(FLIGHT)
+    write_table(points, tmp_path / name)
+    [flight] = Traffic.from_file(tmp_path / name, **how)
+    assert flight.flight_id == points["flight_id"][0]
+    assert flight.duration == points["timestamp"][-1] - points["timestamp"][0]

@@ -1,6 +1,7 @@
 """The `skyrelay` command. Each command imports its work when called, so that help is quick."""
 
 import sys
+import warnings
 
 import typer
 
@@ -8,6 +9,7 @@ from skyrelay.cli.clean import clean
 from skyrelay.cli.console import notes
 from skyrelay.cli.demo import demo
 from skyrelay.cli.evaluate import evaluate
+from skyrelay.cli.fill import fill
 from skyrelay.cli.predict import predict
 from skyrelay.cli.reproduce import reproduce
 from skyrelay.cli.train import train
@@ -18,6 +20,7 @@ app.command()(demo)
 app.command()(clean)
 app.command()(train)
 app.command()(predict)
+app.command()(fill)
 app.command()(evaluate)
 app.add_typer(reproduce, name="reproduce")
 
@@ -29,6 +32,7 @@ def skyrelay() -> None:
 
 def main() -> None:
     """Run the command line; a mistake in the input ends in one message, not a traceback."""
+    warnings.showwarning = lambda message, *_, **__: notes.print(str(message))
     try:
         app()
     except (InputError, OSError) as problem:

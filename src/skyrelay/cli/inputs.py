@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from skyrelay.tracks.cleaning import Cleaned
+    from skyrelay.tracks.plans import Plans
     from skyrelay.tracks.reading import Reading
 
 Files = Annotated[
@@ -58,6 +59,14 @@ class Reader:
         reading = self.read(files)
         notes.print(describe_reading(reading))
         return reading.records
+
+    def plans(self, files: Sequence[str | Path] | None) -> "Plans | None":
+        """The filed plans in these files, if any are given."""
+        if not files:
+            return None
+        from skyrelay.tracks.plans import read_plans
+
+        return read_plans(list(files), date_order=self.date_order, timezone=self.timezone)
 
     def read(self, files: Sequence[str | Path]) -> "Reading":
         """Read the files, naming any that is passed over."""

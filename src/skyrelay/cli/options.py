@@ -18,3 +18,14 @@ Traffic = Annotated[
     list[str] | None,
     typer.Option(metavar="FILE", help="What other aircraft did lately; may be repeated."),
 ]
+Weather = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="An ERA5 or GFS grid on pressure levels; may be repeated."),
+]
+Plans = Annotated[
+    list[str] | None, typer.Option(metavar="FILE", help="Filed waypoints; may be repeated.")
+]
+Horizon = Annotated[
+    str | None,
+    typer.Option(metavar="10min", help="Predict only this far ahead; needs no destination."),
+]

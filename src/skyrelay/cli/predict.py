@@ -42,7 +42,10 @@ def predict(
     summary: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Also write one row a flight.")
     ] = None,
+    horizon: options.Horizon = None,
     traffic: options.Traffic = None,
+    weather: options.Weather = None,
+    plans: options.Plans = None,
     samples: options.Samples = 0,
     seed: options.Seed = 0,
 ) -> None:
@@ -51,7 +54,9 @@ def predict(
         raise InputError("--from and --at describe a departure: give them, or FILES, but not both.")
     if not files and (as_of or not (origin and destination and at)):
         raise InputError("Give FILES with flights in the air, or else --from, --to and --at alone.")
-    _check_outputs(out, summary, [model, *(files or ()), *(traffic or ())])
+    _check_outputs(
+        out, summary, [model, *(files or ()), *(traffic or ()), *(weather or ()), *(plans or ())]
+    )
 
     from skyrelay.flight.predictor import Predictor
 
@@ -59,6 +64,9 @@ def predict(
     shared: dict[str, Any] = {
         "samples": samples,
         "seed": seed,
+        "horizon": horizon,
+        "weather": weather or None,
+        "plans": reader.plans(plans),
         "traffic": reader.records(traffic) if traffic else None,
     }
     if origin and destination and at:
@@ -106,13 +114,12 @@ def _print(forecast: "Forecast") -> None:
 
 def _landing(flight: dict[str, Any]) -> str:
     if flight["landing_time"] is None:
-        return str(flight["note"])
-    source = flight["destination_source"]
-    return (
-        f"lands at {flight['destination']}{'' if source in ('file', 'given') else f' (inferred from the {source})'}"
-        f", {flight['landing_time']:%Y-%m-%d %H:%M} UTC"
-        f" (80%: {flight['landing_earliest']:%H:%M} to {flight['landing_latest']:%H:%M})"
-    )
+        return flight["note"] or "flies on to the horizon; its destination is not known"
+    where, sure = flight["destination"], flight["destination_confidence"]
+    if sure:
+        where += f" (inferred from the {flight['destination_source']}, {sure:.0%} sure)"
+    interval = f"{flight['landing_earliest']:%H:%M} to {flight['landing_latest']:%H:%M}"
+    return f"lands at {where}, {flight['landing_time']:%Y-%m-%d %H:%M} UTC (80%: {interval})"
 
 
 def _write(forecast: "Forecast", out: Path, summary: Path | None) -> None:

@@ -40,18 +40,21 @@ def train(
     route: Annotated[
         str | None, typer.Option(metavar="LABEL", help="Use one route, as `clean` labels them.")
     ] = None,
+    weather: options.Weather = None,
+    plans: options.Plans = None,
     seed: options.Seed = 0,
 ) -> None:
     """Learn from recorded flights, and write a model."""
     from skyrelay.flight.predictor import Predictor
     from skyrelay.flight.training import Effort
 
-    inputs.check_output(out, files)
+    inputs.check_output(out, [*files, *(weather or ()), *(plans or ())])
     points = reader.flights(files).points
     points = _on_route(points, route) if route else points
     points = _ended_before(points, until) if until else points
     effort = Effort() if method is Method.RELAY else Effort(iterations=0)
-    predictor = Predictor.train(points, seed=seed, effort=effort)
+    known = {"weather": weather or None, "plans": reader.plans(plans)}
+    predictor = Predictor.train(points, **known, seed=seed, effort=effort)
     predictor.save(out)
     results.print(_describe(predictor.findings))
     results.print(f"Wrote {out}. It holds the recorded flights: sharing it shares them.")
@@ -88,6 +91,8 @@ def _describe(findings: "Findings") -> str:
         f"Learned from {findings.flights:,} flights; the latest {len(findings.held_out):,} were held out as a check."
     ]
     lines += [f"  left out {count:>6,}  {reason}" for reason, count in findings.left_out.items()]
+    if findings.with_plans:
+        lines.append(f"{findings.with_plans:,} of them had a filed plan.")
     if findings.tuning_gain is not None and findings.tuning_doubt is not None:
         verdict = "kept" if findings.tuned else "not kept, for want of a clear gain"
         lines.append(

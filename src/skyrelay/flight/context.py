@@ -2,36 +2,45 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import numpy as np
-import polars as pl
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float
 
-from skyrelay.flight import precedents
-from skyrelay.flight.archive import LABELS, Archive, Ints
+from skyrelay.flight import arrivals, features, filed, passages, precedents
+from skyrelay.flight.aims import Aims, Kind
+from skyrelay.flight.archive import Archive, Ints
 from skyrelay.flight.courses import Courses
+from skyrelay.flight.features import INVENTED, Performance
 from skyrelay.flight.moments import Moments
+from skyrelay.flight.neighbours import Neighbours
 from skyrelay.flight.precedents import Precedents, Visibility
-from skyrelay.tracks.geodesy import Floats, km_between
+from skyrelay.flight.winds import in_todays_wind
+from skyrelay.tracks.weather import Weather
 
-OWN_FEATURES, LIKENESS_FEATURES = 20, 44
 CHUNK = 128
-DAY_S = 86400.0
-TYPECODE = LABELS.index("typecode")
-FEWEST_OF_A_TYPE = 4
+# A course this far from a filed plan, plus this share of the way to go, loses its say in the route.
+CORRIDOR_KM, CORRIDOR_SHARE = 25.0, 0.01
+
+PerKnot = Float[Array, "course knot"]
 
 
 class Context(NamedTuple):
-    """One flight's context. Course 0 is the textbook one, which begins where the aircraft is."""
+    """One aim's context. Course 0 is the direct one, from the aircraft to the goal."""
 
     own: Float[Array, " feature"]
     likeness: Float[Array, "course feature"]
-    east_km: Float[Array, "course knot"]
-    north_km: Float[Array, "course knot"]
-    altitude_ft: Float[Array, "course knot"]
-    leg_s: Float[Array, "course knot"]
+    east_km: PerKnot
+    north_km: PerKnot
+    altitude_ft: PerKnot
+    leg_s: PerKnot
+    trust: PerKnot
+    route_trust: PerKnot  # lower where a course strays from the filed plan
+    drift: Float[Array, "course 3"]  # our motion less each course's: east and north km/s, ft/s
+    ground_ft: Float[Array, ""]
+    fixed_end: Bool[Array, ""]
+    fixed_time: Bool[Array, ""]
+    filed: Bool[Array, ""]
 
 
 @dataclass(frozen=True)
@@ -41,139 +50,77 @@ class Library:
     archive: Archive
     kept: int
 
-    def look_up(self, now: Moments, visible: Visibility) -> Context:
-        """The contexts of many moments, stacked."""
-        stacked = None
-        for destination in np.unique(now.labels[:, 0]):
-            bound = np.flatnonzero(now.labels[:, 0] == destination)
-            flights = precedents.pool(self.archive, now[bound[0]], self.kept)
-            for chunk in np.split(bound, range(CHUNK, len(bound), CHUNK)):
-                part = self._contexts(now[chunk], flights, visible(chunk[:, None], flights))
-                stacked = stacked or [np.empty((len(now), *x.shape[1:]), np.float32) for x in part]
+    def look_up(self, aims: Aims, visible: Visibility, weather: Weather | None = None) -> Context:
+        """The contexts of many aims, stacked."""
+        groups = aims.now.labels[:, 0] * (aims.kind is Kind.LANDING)
+        stacked: list[np.ndarray] = []
+        for group in np.unique(groups):
+            members = np.flatnonzero(groups == group)
+            for chunk in np.split(members, range(CHUNK, len(members), CHUNK)):
+                part = self._contexts(
+                    aims[chunk], self._choose(aims[chunk], chunk, visible), weather
+                )
+                stacked = stacked or [np.empty((len(aims), *x.shape[1:]), _stored(x)) for x in part]
                 for whole, values in zip(stacked, part, strict=True):
                     whole[chunk] = values
-        return Context(*stacked or ())
-
-    def _contexts(self, now: Moments, flights: Ints, known: Ints) -> list[Floats]:
-        found = precedents.choose(self.archive, now, flights, known)
-        then = Moments.of(self.archive, found.flight, found.row)
-        textbook, recorded = Courses.textbook(now), Courses.recorded(self.archive, now, then, found)
-        likeness = self._likeness(now[:, None], then, found, recorded, textbook)
-        place, altitude_ft, leg_s = jax.tree.map(
-            lambda *both: np.concatenate(both, axis=1),
-            *(list(vars(courses).values()) for courses in (textbook, recorded)),
-        )
-        likeness = np.pad(likeness * found.real[..., None], ((0, 0), (1, 0), (0, 0)))
-        return [self._own(now), likeness, place.real, place.imag, altitude_ft, leg_s]
-
-    def _own(self, now: Moments) -> Floats:
-        velocity = now.velocity_km_s * now.inbound.conj()[:, None]
-        hour = 2 * np.pi * now.time_s / DAY_S
-        return _columns(
-            np.log(now.distance_km + 10),
-            now.altitude_ft,
-            now.highest_ft - now.altitude_ft,
-            np.log(now.seen_s + 60),
-            np.log(np.nan_to_num(np.abs(now.origin - now.place), nan=1000) + 10),
-            *(now.inbound.real, now.inbound.imag, np.cos(hour), np.sin(hour)),
-            *velocity.real.T,
-            *velocity.imag.T,
-            *now.climb_ft_s.T,
-            *self._performance(now),
-        )
-
-    def _likeness(
-        self, now: Moments, then: Moments, found: Precedents, course: Courses, textbook: Courses
-    ) -> Floats:
-        """How each precedent differs from the present flight, and from the other precedents."""
-        apart = (then.place - now.place) * now.inbound.conj()
-        turn = np.angle(then.velocity_km_s * now.velocity_km_s.conj())
-        pace = np.log((np.abs(now.velocity_km_s) + 0.02) / (np.abs(then.velocity_km_s) + 0.02))
-        same = (then.labels == now.labels) & (now.labels > 0)
-        hours = 2 * np.pi * (then.time_s - now.time_s) / DAY_S
-        known = course.leg_s > 0
-        slowness = np.log(
-            (course.leg_s.sum(axis=-1) + 30) / ((textbook.leg_s * known).sum(axis=-1) + 30)
-        )
-        gap_km = np.abs(apart)
-        usual = found.real / (gap_km + 10) ** 2
-        usual /= usual.sum(axis=1, keepdims=True) + 1e-12
-        weight = usual[..., None] * known
-        weight /= weight.sum(axis=1, keepdims=True) + 1e-12
-
-        def oddness(values: Any) -> Any:
-            difference = values - (weight * values).sum(axis=1, keepdims=True)
-            return (difference * known).sum(axis=-1) / (known.sum(axis=-1) + 1)
-
-        odd_s = slowness - (usual * slowness).sum(axis=1, keepdims=True)
-        return _columns(
-            found.real,
-            np.log(gap_km + 2),
-            np.arcsinh(apart.real / 5),
-            np.arcsinh(apart.imag / 5),
-            np.abs(np.angle(then.inbound * now.inbound.conj())) ** 0.5,
-            np.arcsinh((now.altitude_ft - then.altitude_ft) / 500),
-            np.log(np.abs(now.altitude_ft - then.altitude_ft) + 200),
-            np.arcsinh((now.highest_ft - then.highest_ft) / 1000),
-            *_each(np.log(np.abs(turn) + 0.02)),
-            *_each(np.arcsinh(pace * 10)),
-            *_each(np.log(np.abs(pace) + 0.02)),
-            *_each(np.arcsinh((now.climb_ft_s - then.climb_ft_s) / 5)),
-            np.log((now.seen_s + 60) / (then.seen_s + 60)),
-            *_each(same),
-            np.log(km_between(then.centre, now.centre) + 20),
-            np.log(np.nan_to_num(np.abs(then.origin - now.origin), nan=500) + 20),
-            np.cos(hours),
-            np.log(found.age_s + 600),
-            np.exp(-found.age_s / 3600),
-            np.exp(-found.age_s / (DAY_S / 3)),
-            np.exp(-found.age_s / (2 * DAY_S)),
-            np.log(found.age_s + course.leg_s.sum(axis=-1) + 300),
-            known.mean(axis=-1),
-            known[..., 1],
-            known[..., -1],
-            np.arcsinh(slowness * 5),
-            np.arcsinh(odd_s * 20),
-            np.log(np.abs(odd_s) + 0.01),
-            np.log(np.abs(oddness(course.place)) / (now.distance_km + 50) + 0.003),
-            np.arcsinh(oddness(course.altitude_ft) / 1000),
-            *(a - b for a, b in zip(self._performance(now), self._performance(then), strict=True)),
-        )
-
-    def _performance(self, moments: Moments) -> list[Floats]:
-        """How high and how fast this aircraft's type flies, against all types; 0 if unknown."""
-        types, table = self._types
-        typecode = moments.labels[..., TYPECODE]
-        row = np.minimum(np.searchsorted(types, typecode), len(types) - 1)
-        return _each(table[row] * (types[row] == typecode)[..., None])
+        return Context(*stacked)
 
     @cached_property
-    def _types(self) -> tuple[Any, Floats]:
-        archive = self.archive
-        first, last = archive.first[: self.kept], archive.last[: self.kept]
-        flights = pl.DataFrame(
-            {
-                "type": archive.labels[: self.kept, TYPECODE],
-                "top": archive.highest_ft[last] / 10000,
-                "speed": archive.flown_km[last]
-                / (archive.time_s[last] - archive.time_s[first])
-                * 10,
-            }
+    def neighbours(self) -> Neighbours:
+        return Neighbours.of(self.archive, self.kept)
+
+    @cached_property
+    def _performance(self) -> Performance:
+        return Performance.of(self.archive, self.kept)
+
+    def _choose(self, aims: Aims, which: Ints, visible: Visibility) -> Precedents:
+        if aims.kind is not Kind.LANDING:
+            return self.neighbours.nearest(aims.now, which, visible)[0]
+        flights = precedents.pool(self.archive, aims.now.centre[0], self.kept)
+        return precedents.choose(self.archive, aims, flights, visible(which[:, None], flights))
+
+    def _contexts(self, aims: Aims, found: Precedents, weather: Weather | None) -> list[np.ndarray]:
+        now, planned = aims.now, aims.filed
+        then, courses, passing = self._courses(aims, found)
+        if weather and aims.windy.any():
+            courses = in_todays_wind(courses, aims, weather)
+        stray_km = np.zeros(courses.place.shape)
+        stray_km[planned] = filed.stray_km(courses.place[planned], courses.place[planned, 1:2])
+        corridor_km = (CORRIDOR_KM + CORRIDOR_SHARE * now.distance_km)[:, None, None]
+        age_s = precedents.age_s(self.archive, aims, found.flight, found.known)
+        faster = (
+            now.velocity_km_s[:, :1]
+            - then.velocity_km_s[..., 0] * now.inbound[:, None] / then.inbound
         )
-        facts = pl.col("top", "speed")
-        telling = (pl.len() >= FEWEST_OF_A_TYPE) & (pl.col("type").first() > 0)
-        types = (
-            flights.with_columns(facts - facts.quantile(0.7))
-            .group_by("type")
-            .agg(facts.quantile(0.7) * telling)
-            .sort("type")
+        drift = np.stack(
+            [faster.real, faster.imag, now.climb_ft_s[:, :1] - then.climb_ft_s[..., 0]], -1
         )
-        return types["type"].to_numpy(), types.select(facts).to_numpy()
+        return [
+            features.own(aims, courses, self._performance),
+            features.likeness(aims, then, passing, age_s, courses, stray_km, self._performance),
+            *(courses.place.real, courses.place.imag, courses.altitude_ft, courses.leg_s),
+            courses.trust,
+            courses.trust * np.exp(-(np.minimum(stray_km / corridor_km, 7) ** 2) / 2),
+            np.pad(drift * found.real[..., None], ((0, 0), (INVENTED, 0), (0, 0))),
+            now.elevation_ft,
+            aims.kinds != Kind.ONWARD,
+            aims.kinds == Kind.REJOIN,
+            planned,
+        ]
+
+    def _courses(self, aims: Aims, found: Precedents) -> tuple[Moments, Courses, Moments | None]:
+        """The precedents where they matched, all courses, and the precedents at a rejoin."""
+        archive, now = self.archive, aims.now
+        if aims.kind is Kind.LANDING:
+            then = Moments.of(archive, found.flight, found.row)
+            recorded = arrivals.recorded(archive, now, then, found)
+            courses = Courses.joined(arrivals.direct(now), filed.course(aims), recorded)
+            return then, courses, None
+        then = Moments.of(archive, found.flight, found.row, now.centre[:, None])
+        if aims.kind is Kind.ONWARD:
+            return then, passages.onward(archive, aims, then, found), None
+        return then, *passages.rejoining(archive, aims, then, found)
 
 
-def _each(values: Any) -> list[Floats]:
-    return list(np.moveaxis(values, -1, 0))
-
-
-def _columns(*features: Any) -> Floats:
-    return np.stack(features, axis=-1, dtype=np.float32)
+def _stored(values: np.ndarray) -> type:
+    return bool if values.dtype == bool else np.float32

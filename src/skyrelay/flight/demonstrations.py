@@ -3,48 +3,75 @@
 import jax
 import numpy as np
 
-from skyrelay.flight.archive import at
+from skyrelay.flight.aims import Aims, Kind
+from skyrelay.flight.archive import Archive, at
 from skyrelay.flight.context import Library
-from skyrelay.flight.moments import Moments
 from skyrelay.flight.outcome import Outcome
 from skyrelay.flight.questions import Questions
 from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, TURN_RAD, Aircraft
 from skyrelay.learn.episodes import Episodes, Task
+from skyrelay.tracks.weather import Weather
 
 # A silence longer than both this and a few of the flight's usual intervals is a gap in coverage.
 GAP_S, GAP_INTERVALS = 90.0, 2.0
 
 
-def tasks(now: Moments) -> Task:
-    """The flights to fly from these moments, stacked: a start and the runway."""
-    zero = np.zeros(len(now))
+def tasks(aims: Aims) -> Task:
+    """The starts and goals of these aims, stacked."""
+    now, zero = aims.now, np.zeros(len(aims))
     start = Aircraft.moving(
         now.place, now.altitude_ft, zero, now.velocity_km_s[:, 0], now.climb_ft_s[:, 0]
     )
-    goal = zero, zero, now.elevation_ft, zero
+    altitude_ft = aims.then.altitude_ft if aims.kind is Kind.REJOIN else now.elevation_ft
+    goal = zero, zero, altitude_ft, aims.duration_s
     return Task(np.stack(start, axis=1, dtype=np.float32), np.stack(goal, axis=1, dtype=np.float32))
 
 
-def demonstrations(library: Library, asked: Questions) -> Episodes:
-    """One episode a question: the rest of its flight, in the simulator's steps."""
-    archive, task = library.archive, tasks(asked.now)
-    end_s = archive.time_s[archive.last + archive.finished][asked.flight]
-    lengths = np.maximum((end_s - asked.now.time_s) // STEP_S, 1).astype(int) + 1
+def demonstrations(archive: Archive, asked: list[Questions], weather: Weather | None) -> Episodes:
+    """One episode a question: its answer as recorded, in the simulator's steps."""
+    library = Library(archive, len(archive))
+    parts = [
+        (
+            *_steps(archive, each),
+            tasks(each.aims).goal,
+            each.contexts(library, weather),
+            Outcome.of(archive, each),
+        )
+        for each in asked
+    ]
+    joined = jax.tree.map(lambda *x: jax.device_put(np.concatenate(x)), *parts)
+    observations, actions, recorded, lengths, *known = joined
+    last = np.cumsum(np.asarray(lengths)) - 1
+    return Episodes(
+        observations,
+        actions,
+        *jax.device_put((last - np.asarray(lengths) + 1, last)),
+        recorded,
+        *known,
+    )
+
+
+def _steps(archive: Archive, asked: Questions) -> tuple[np.ndarray, ...]:
+    """Observations, actions, which of them were recorded, and the episodes' lengths."""
+    now, landing = asked.aims.now, asked.aims.kind is Kind.LANDING
+    end_s = archive.time_s[asked.end + (archive.finished[asked.flight] & landing)]
+    lengths = np.maximum((end_s - now.time_s) // STEP_S, 1).astype(int) + 1
     first = np.cumsum(lengths) - lengths
     episode = np.repeat(np.arange(len(lengths)), lengths)
     clock_s = (np.arange(len(episode)) - first[episode]) * STEP_S
     flight = asked.flight[episode]
-    row = archive.by_time(flight, asked.now.time_s[episode] + clock_s)
+    row = archive.by_time(flight, now.time_s[episode] + clock_s)
 
     place, altitude_ft = at(row, archive.place, archive.altitude_ft)
+    place = place if landing else archive.locate(row, now.centre[episode])
     velocity, climb_ft_s = (np.diff(x, prepend=0) / STEP_S for x in (place, altitude_ft))
     aircraft = Aircraft.moving(place, altitude_ft, clock_s, velocity, climb_ft_s)
     observations = np.stack(aircraft, axis=1, dtype=np.float32)
-    observations[first] = task.start
+    observations[first] = tasks(asked.aims).start
 
-    now, then = Aircraft(*observations.T), Aircraft(*np.roll(observations, -1, axis=0).T)
-    turn_rad = (then.heading_rad - now.heading_rad + np.pi) % (2 * np.pi) - np.pi
-    actions = np.stack([turn_rad, then.speed_km_s, then.climb_ft_s], axis=1) / np.float32(
+    before, after = Aircraft(*observations.T), Aircraft(*np.roll(observations, -1, axis=0).T)
+    turn_rad = (after.heading_rad - before.heading_rad + np.pi) % (2 * np.pi) - np.pi
+    actions = np.stack([turn_rad, after.speed_km_s, after.climb_ft_s], axis=1) / np.float32(
         ACTION_UNITS
     )
 
@@ -52,9 +79,9 @@ def demonstrations(library: Library, asked: Questions) -> Episodes:
         archive.last - archive.first
     )
     silence_s = np.diff(archive.time_s, append=0)[row.astype(int)]
-    recorded = silence_s <= np.maximum(GAP_S, GAP_INTERVALS * usual_s[flight])
+    recorded = (silence_s <= np.maximum(GAP_S, GAP_INTERVALS * usual_s[flight])) & (
+        row <= archive.last[flight]
+    )
     # What no aircraft can fly is a fault of the recording.
-    recorded &= (abs(turn_rad) < 1.5 * TURN_RAD) & (row <= archive.last[flight])
-    known = asked.contexts(library), Outcome.of(archive, asked.flight, asked.row)
-    columns = observations, actions, first, first + lengths - 1, recorded, task.goal, *known
-    return Episodes(*jax.device_put(columns))
+    recorded &= (abs(turn_rad) < 1.5 * TURN_RAD) | (clock_s == (lengths[episode] - 1) * STEP_S)
+    return observations, actions, recorded, lengths

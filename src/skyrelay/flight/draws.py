@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from skyrelay.flight.context import Context
 from skyrelay.flight.courses import KNOTS, SHARES
 from skyrelay.flight.planner import Opinion, Plan
 
@@ -33,12 +34,12 @@ def landing_s(opinion: Opinion, quantile: Float[Array, " draw"]) -> Float[Array,
     return opinion.plan.time_s[-1] * jnp.exp(z * jnp.where(z < 0, *opinion.spread))
 
 
-def draw(opinion: Opinion, dice: Dice) -> Plan:
+def draw(opinion: Opinion, context: Context, dice: Dice) -> Plan:
     """One plan a draw, stacked. Precedents that took longer get the later landing times."""
     plan, courses = opinion.plan, opinion.courses
-    chances = jnp.cumsum(opinion.attention**FLATTENING * (courses.leg_s[:, 1] > 0))
+    chances = jnp.cumsum(opinion.attention**FLATTENING * (context.trust[:, 1] > 0))
     chosen = jnp.searchsorted(chances, dice.route * chances[-1])
-    known = (courses.leg_s[chosen] > 0).at[:, 0].set(True)
+    known = (context.trust[chosen] > 0).at[:, 0].set(True)
 
     def varied(values: Array, middle: Array) -> Array:
         """Beyond what is known of a precedent, its lead over the plan fades out."""
@@ -52,9 +53,10 @@ def draw(opinion: Opinion, dice: Dice) -> Plan:
         varied(*pair)
         for pair in zip((courses.east_km, courses.north_km), plan.place_km, strict=True)
     ]
-    altitude_ft = varied(courses.altitude_ft, plan.altitude_ft).at[:, -1].set(plan.altitude_ft[-1])
+    altitude_ft = varied(courses.altitude_ft, plan.altitude_ft)
+    altitude_ft = jnp.where((SHARES == 1) & context.fixed_end, plan.altitude_ft, altitude_ft)
     legs_s = jnp.where(known, courses.leg_s[chosen], jnp.diff(plan.time_s, prepend=0))
     time_s = jnp.cumsum(legs_s.at[:, 0].set(0), axis=1)
     durations_s = landing_s(opinion, dice.timing)[jnp.argsort(jnp.argsort(time_s[:, -1]))]
-    time_s *= (durations_s / time_s[:, -1])[:, None]
+    time_s *= jnp.where(context.fixed_end, durations_s / time_s[:, -1], 1)[:, None]
     return Plan(time_s, jnp.stack(place_km, axis=1), altitude_ft)

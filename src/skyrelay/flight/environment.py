@@ -31,7 +31,7 @@ class FlightEnvironment(gym.Env[Vector, Vector]):
         self._origin, end = airport(origin), airport(destination)
         ends = (unit_vectors(port.latitude, port.longitude) for port in (self._origin, end))
         self._start = to_chart(*ends)
-        self._goal = np.array([0, 0, end.elevation_ft, 0], np.float32)
+        self._goal = np.array([0, 0, end.elevation_ft, np.inf], np.float32)
         far_km = 2 * np.pi * EARTH_KM
         least = Aircraft(-far_km, -far_km, limits.LOWEST_FT, 0, -np.pi, 0, -2 * limits.CLIMB_FT_S)
         most = Aircraft(far_km, far_km, limits.CEILING_FT, 1e7, np.pi, 1, 2 * limits.CLIMB_FT_S)

@@ -39,7 +39,7 @@ def in_batches(function: Callable[[PyTree], Result], inputs: PyTree) -> Result:
 
 def fly(policy: RelayPolicy, tasks: Task, plans: Plan, now: Moments) -> pl.DataFrame:
     """Every step to touchdown of each task, under its number in the column `task`."""
-    durations_s, parts = plans.time_s[:, -1], []
+    durations_s, parts = np.minimum(plans.time_s[:, -1], tasks.goal[:, 3]), []
     for batch in _batches(np.argsort(durations_s)):
         task, plan = jax.tree.map(lambda x, b=batch: x[b], (tasks, plans))
         wanted = np.diff(batch, prepend=-1) != 0
@@ -54,7 +54,9 @@ def fly(policy: RelayPolicy, tasks: Task, plans: Plan, now: Moments) -> pl.DataF
             task = task._replace(start=after[:, -1])
         lane, step = np.nonzero(np.hstack(flown))
         path = np.hstack([tasks.start[batch, None], *states])
-        parts.append(_points(batch[lane], path[lane, step], path[lane, step + 1], now))
+        parts.append(
+            _points(batch[lane], path[lane, step], path[lane, step + 1], task.goal[lane], now)
+        )
     return pl.concat(parts).sort("task", maintain_order=True)
 
 
@@ -77,7 +79,9 @@ def _fly_on(policy: RelayPolicy, tasks: Task, plans: Plan) -> tuple[Array, Array
     return jax.vmap(one)(tasks, plans)
 
 
-def _points(task: np.ndarray, before: np.ndarray, after: np.ndarray, now: Moments) -> pl.DataFrame:
+def _points(
+    task: np.ndarray, before: np.ndarray, after: np.ndarray, goal: np.ndarray, now: Moments
+) -> pl.DataFrame:
     """Steps of the simulator as rows of the flight table."""
     was, aircraft = Aircraft(*before.T.astype(float)), Aircraft(*after.T.astype(float))
     centre = now.centre[task]
@@ -90,6 +94,7 @@ def _points(task: np.ndarray, before: np.ndarray, after: np.ndarray, now: Moment
     return pl.DataFrame(
         {
             "task": task,
+            "clock_s": aircraft.clock_s,
             "timestamp": pl.Series(microseconds).cast(TIME),
             "latitude": latitude,
             "longitude": longitude,
@@ -97,6 +102,6 @@ def _points(task: np.ndarray, before: np.ndarray, after: np.ndarray, now: Moment
             "groundspeed": aircraft.speed_km_s / KM_S_PER_KT,
             "track": track,
             "vertical_rate": (aircraft.altitude_ft - was.altitude_ft) * 60 / STEP_S,
-            "landed": aircraft.is_down(now.elevation_ft[task].astype(np.float32)),
+            "landed": aircraft.is_down(goal[:, 2]) & np.isinf(goal[:, 3]),
         }
     )

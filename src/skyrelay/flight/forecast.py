@@ -4,23 +4,27 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
 import polars as pl
 
-from skyrelay.flight.requests import PREDICTED, UNANSWERED, Requests
+from skyrelay.flight.archive import airports_of
+from skyrelay.flight.requests import PREDICTED, Requests
+from skyrelay.flight.simulator import STEP_S
 from skyrelay.tracks.airports import airport
-from skyrelay.tracks.geodesy import km_between, unit_vectors
+from skyrelay.tracks.geodesy import km_between
 from skyrelay.tracks.table import COLUMNS, POSITION
 
+MOTION = ("groundspeed", "track", "vertical_rate")
 POINTS = {
     "flight_id": pl.String(),
-    "sample": pl.Int32(),
-    **{
-        name: COLUMNS[name]
-        for name in ("timestamp", *POSITION, "groundspeed", "track", "vertical_rate")
-    },
+    "sample": pl.Int64(),
+    **{name: COLUMNS[name] for name in ("timestamp", *POSITION, *MOTION)},
 }
-MARGINS = {"flight_id": pl.String, "sooner_s": pl.Float32, "later_s": pl.Float32}
+FLOWN = POINTS | {
+    "clock_s": pl.Float64(),
+    "landed": pl.Boolean(),
+    "sooner_s": pl.Float32(),
+    "later_s": pl.Float32(),
+}
 # A trained airport this near an unknown one may be the one that was meant.
 CLOSE_BY_KM = 80.0
 NAMED_IN_A_NOTE = 5
@@ -35,78 +39,84 @@ class Forecast:
 
     @classmethod
     def of(
-        cls, requests: Requests, flown: list[tuple[pl.DataFrame, pl.DataFrame]], notes: list[str]
+        cls, requests: Requests, flown: list[pl.DataFrame], horizon_s: float, notes: list[str]
     ) -> Self:
-        """From batches of points, which mark touchdown as `landed`, and of landing MARGINS."""
-        schema = POINTS | {"landed": pl.Boolean()}
-        parts = [points.select(schema.keys()).cast(pl.Schema(schema)) for points, _ in flown]
-        points = pl.concat([pl.DataFrame(schema=schema), *parts])
-        margins = pl.concat([pl.DataFrame(schema=MARGINS), *(margins for _, margins in flown)])
-        landings = points.filter("landed", sample=0).select("flight_id", lands="timestamp")
-        stays_up = (pl.col("status") == PREDICTED) & pl.col("lands").is_null()
-        summary = (
-            requests.summary.join(landings.join(margins, "flight_id"), "flight_id", how="left")
-            .select(
-                pl.exclude("landing_time", "status", "note", "lands", "sooner_s", "later_s"),
-                landing_time=pl.coalesce("landing_time", "lands"),
-                landing_earliest=pl.col("lands") + pl.duration(seconds=pl.col("sooner_s").floor()),
-                landing_latest=pl.col("lands") + pl.duration(seconds=pl.col("later_s").ceil()),
-                status="status",
-                note=pl.when(stays_up)
-                .then(pl.lit("the predicted flight does not land"))
-                .otherwise("note"),
-            )
-            .sort("flight_id")
+        """From batches of FLOWN points. The points stop with the step that reaches the horizon."""
+        points = pl.concat([pl.DataFrame(schema=FLOWN), *flown], how="diagonal")
+        lands = pl.col("timestamp")
+        landings = points.filter("landed", sample=0).select(
+            "flight_id",
+            lands=lands,
+            landing_earliest=lands + pl.duration(seconds=pl.col("sooner_s").floor().cast(int)),
+            landing_latest=lands + pl.duration(seconds=pl.col("later_s").ceil().cast(int)),
         )
-        points = points.drop("landed").sort("flight_id", "sample", maintain_order=True)
-        return cls(points, summary, requests.seen, requests.notes + notes)
+        stays_up = (
+            (pl.col("status") == PREDICTED)
+            & pl.col("destination").is_not_null()
+            & pl.col("lands").is_null()
+        )
+        summary = requests.summary.join(landings, "flight_id", how="left").with_columns(
+            landing_time=pl.coalesce("landing_time", "lands"),
+            note=pl.when(stays_up)
+            .then(pl.lit("the predicted flight does not land"))
+            .otherwise("note"),
+        )
+        summary = summary.select(pl.exclude("lands", "status", "note"), "status", "note").sort(
+            "flight_id"
+        )
+        points = points.filter(pl.col("clock_s") < horizon_s + STEP_S).select(POINTS.keys())
+        return cls(
+            points.sort("flight_id", "sample", maintain_order=True),
+            summary,
+            requests.seen,
+            requests.notes + notes,
+        )
 
-    def from_last_seen(self) -> Self:
-        """With each sample beginning at its flight's last seen point."""
-        firsts = self.points.group_by("flight_id", "sample").first().drop("timestamp", *POSITION)
-        starts = firsts.join(self.seen.group_by("flight_id").last(), "flight_id").select(
-            POINTS.keys()
-        )
+    def from_take_off(self) -> Self:
+        """For a single departure: each sample begins with the point at which it lifts off."""
+        seen = self.seen.tail(1)
+        firsts = self.points.group_by("sample").agg(pl.col(*MOTION).first())
+        starts = seen.join(firsts, how="cross").select(POINTS.keys())
         return replace(
-            self, points=pl.concat([starts, self.points]).sort("flight_id", "sample", "timestamp")
+            self, seen=seen, points=pl.concat([starts, self.points]).sort("sample", "timestamp")
         )
 
     def warn(self) -> None:
         """Tell a program that takes only the points what it would otherwise miss."""
-        missing = self.summary.filter(pl.col("status") != PREDICTED)
-        reasons = missing.group_by(why=pl.coalesce("note", "status")).agg("flight_id").sort("why")
-        for note in [
-            *self.notes,
-            *(f"{UNANSWERED.capitalize()} for {_some(ids)}: {why}." for why, ids in reasons.rows()),
-        ]:
+        missing = self.summary.remove(status=PREDICTED).group_by(why=pl.coalesce("note", "status"))
+        reasons = [
+            f"No answer for {_some(names)}: {why}."
+            for why, names in missing.agg("flight_id").rows()
+        ]
+        guessed = self.summary.drop_nulls("destination_confidence")["flight_id"].to_list()
+        guesses = [f"The destination was inferred for {_some(guessed)}."] if guessed else []
+        for note in [*self.notes, *sorted(reasons), *guesses]:
             warnings.warn(note, stacklevel=3)
 
 
-def caveats(ends: pl.DataFrame, history: pl.DataFrame) -> list[str]:
+def caveats(ends: pl.DataFrame, history: pl.DataFrame, filed: int | None) -> list[str]:
     """What a user should know of answers from these last points, given what the model has seen."""
-    notes, trained = [], sorted(history["destination"].unique())
-    until = history["timestamp"].max()
+    notes, trained = [], sorted(history["destination"].drop_nulls().unique())
+    if filed is not None:
+        notes.append(f"Found a filed plan for {filed:,} of {ends.height:,} flights.")
+    until = history["timestamp"].sort()[-1]
     if early := ends.filter(pl.col("timestamp") < until).height:
         notes.append(
-            f"The model was trained on flights up to {until:%Y-%m-%d %H:%M} UTC, later than {early:,} "
-            "of the flights asked about. For a fair replay, train one with --until."
+            f"The model was trained on later data, up to {until:%Y-%m-%d %H:%M} UTC, than "
+            f"{early:,} of the flights asked about. For a fair replay, train one with --until."
         )
-    if unseen := sorted(set(ends["destination"]) - set(trained)):
+    if unseen := sorted(set(ends["destination"].drop_nulls()) - set(trained)):
         notes.append(
-            f"The model saw no flight to {_some(unseen)}: routes there are rougher guesses."
+            f"The model saw no flight to {_some(unseen)}: the way there is a rougher guess."
         )
-        away_km = km_between(_places(unseen)[:, None], _places(trained))
-        for code, row in list(zip(unseen, away_km, strict=True)):
-            if row.min() < CLOSE_BY_KM:
+        away_km = km_between(airports_of(unseen)[0][:, None], airports_of(trained)[0])
+        for code, row in zip(unseen, away_km, strict=True):
+            if (row < CLOSE_BY_KM).any():
                 near = airport(trained[row.argmin()])
                 notes.append(
-                    f"{code} is {row.min():.0f} km from {near.icao} ({near.name}), which the model did see."
+                    f"{code} is {row.min():.0f} km from {near.icao} ({near.name}), which it did see."
                 )
     return notes
-
-
-def _places(codes: list[str]) -> np.ndarray:
-    return np.array([unit_vectors(port.latitude, port.longitude) for port in map(airport, codes)])
 
 
 def _some(names: list[str]) -> str:

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from skyrelay.flight.archive import Archive
+from skyrelay.flight.archive import AIR, Archive
 from skyrelay.flight.simulator import STEP_S
+from skyrelay.tracks.table import with_blanks
 
 COLUMNS = (
     *("flight_id", "timestamp", "latitude", "longitude", "altitude"),
@@ -15,11 +16,15 @@ COLUMNS = (
 ROUNDABOUT, DETOUR_KM = 2.0, 300.0
 
 
+def kept_columns(points: pl.DataFrame) -> pl.DataFrame:
+    return with_blanks(points, *AIR).select(*COLUMNS, *AIR)
+
+
 def thinned(points: pl.DataFrame) -> pl.DataFrame:
     """One recorded point a simulator step at most, besides a flight's first two and its last."""
     flight, step = pl.col("flight_id"), pl.col("timestamp").dt.epoch("s") // int(STEP_S)
     end = flight.ne_missing(flight.shift(2)) | flight.ne_missing(flight.shift(-1))
-    return points.filter(end | (step != step.shift())).select(COLUMNS)
+    return kept_columns(points.filter(end | (step != step.shift())))
 
 
 def instructive(points: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
@@ -31,14 +36,13 @@ def instructive(points: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
             left_out[reason] = count
         return table.filter(wanted)
 
-    points = keep(thinned(points), pl.col("destination").is_not_null(), "no known destination")
-    points = keep(points, pl.len().over("flight_id") >= 3, "fewer than three points")
+    points = keep(thinned(points), pl.len().over("flight_id") >= 3, "fewer than three points")
     if points.height:
         archive = Archive.of(points)
         longest_km = ROUNDABOUT * archive.distance_km[archive.first] + DETOUR_KM
         direct = np.flatnonzero(archive.flown_km[archive.last] < longest_km)
         wanted = pl.col("flight_id").is_in(flight_ids(points).gather(direct).implode())
-        points = keep(points, wanted, "far longer than the way to its destination")
+        points = keep(points, wanted, "flew far more than the way from start to end")
     return points, left_out
 
 

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from skyrelay.flight.aims import Aims
 from skyrelay.flight.archive import Archive, Ints, at
-from skyrelay.flight.context import Context, Library
-from skyrelay.flight.moments import Moments
+from skyrelay.flight.context import Library
+from skyrelay.flight.precedents import Visibility
 from skyrelay.flight.traffic import SECONDS
-from skyrelay.tracks.geodesy import Floats
+from skyrelay.tracks.geodesy import Floats, km_between
 
 # Two tracks this close at the same instant are one aircraft.
 SAME_KM, SAME_FT = 3.0, 800.0
@@ -21,6 +22,7 @@ class Knowledge:
     """A library in which each flight may be consulted during a span of time."""
 
     library: Library
+    destinations: pl.Series
     from_s: Floats
     until_s: Floats
 
@@ -30,46 +32,52 @@ class Knowledge:
         points = history.with_columns(from_s=SECONDS.max().over("flight_id"), until_s=np.inf)
         if versions is not None:
             # Traffic that repeats one of the model's flights gives way to it, once that is known.
-            ours = points.select("timestamp", "latitude", "longitude", ours_s="from_s")
-            ours = ours.group_by("timestamp", "latitude", "longitude").min()
-            versions = versions.join(ours, ours.columns[:3], how="left", maintain_order="left")
+            point = ["timestamp", "latitude", "longitude"]
+            ours = points.group_by(point).agg(ours_s=pl.min("from_s"))
+            versions = versions.join(ours, point, how="left", maintain_order="left")
             until_s = pl.min_horizontal("until_s", pl.col("ours_s").min().over("flight_id"))
             points = pl.concat([points, versions.with_columns(until_s=until_s).drop("ours_s")])
         archive = Archive.of(points)
-        spans = points[archive.first - np.arange(len(archive))]
+        flights = points[archive.first - np.arange(len(archive))]
         library = Library(archive, kept=history["flight_id"].n_unique())
-        return cls(library, spans["from_s"].to_numpy(), spans["until_s"].to_numpy())
+        return cls(
+            library, flights["destination"], *flights.select("from_s", "until_s").to_numpy().T
+        )
 
-    def of_recorded(self, asked: Archive, now: Moments) -> Context:
-        """The contexts of recorded flights: nothing later than their last points, nor themselves."""
-        archive = self.library.archive
+    def before(self, aims: Aims, asked: Archive, flight: Ints) -> Visibility:
+        """For recorded flights: nothing later than their last points, nor themselves."""
 
-        def visible(which: Ints, flights: Ints) -> Ints:
-            last = archive.last[flights]
-            heard_s = archive.time_s[last]
-            place, altitude_ft = at(asked.by_time(which, heard_s), asked.place, asked.altitude_ft)
-            itself = (
-                (heard_s >= asked.time_s[asked.first[which]])
-                & (archive.labels[flights, 0] == now.labels[which, 0])
-                & (abs(place - archive.place[last]) < SAME_KM)
-                & (abs(altitude_ft - archive.altitude_ft[last]) < SAME_FT)
+        def visible(which: Ints, others: Ints) -> Ints:
+            time_s = aims.now.time_s[which]
+            valid = (self.from_s[others] <= time_s) & (time_s < self.until_s[others])
+            return self._apart(valid, others, asked, flight[which], time_s)
+
+        return visible
+
+    def around(self, aims: Aims, asked: Archive, flight: Ints) -> Visibility:
+        """For what is not a forecast of a recorded flight: the model's later flights too."""
+        archive, earlier = self.library.archive, self.before(aims, asked, flight)
+
+        def visible(which: Ints, others: Ints) -> Ints:
+            later = (
+                archive.time_s[archive.first[others]] > (aims.now.time_s + aims.nominal_s)[which]
             )
-            return np.where(self._valid(flights, now.time_s[which]) & ~itself, last, -1)
-
-        return self.library.look_up(now, visible)
-
-    def of_imagined(self, asked: Archive, now: Moments) -> Context:
-        """The contexts of flights not yet flown, which may also draw on the model's later ones."""
-        archive = self.library.archive
-
-        def visible(which: Ints, flights: Ints) -> Ints:
-            later = archive.time_s[archive.first[flights]] > (now.time_s + now.nominal_s)[which]
-            usable = self._valid(flights, now.time_s[which]) | (
-                later & (flights < self.library.kept)
+            return np.where(
+                later & (others < self.library.kept), archive.last[others], earlier(which, others)
             )
-            return np.where(usable, archive.last[flights], -1)
 
-        return self.library.look_up(now, visible)
+        return visible
 
-    def _valid(self, flights: Ints, time_s: Floats) -> np.ndarray:
-        return (self.from_s[flights] <= time_s) & (time_s < self.until_s[flights])
+    def _apart(
+        self, valid: np.ndarray, others: Ints, asked: Archive, flight: Ints, time_s: Floats
+    ) -> Ints:
+        """The last rows of the valid others, but for any that ends on the asked flight's track."""
+        archive = self.library.archive
+        last, flight, _ = np.broadcast_arrays(archive.last[others], flight, time_s)
+        suspect = valid & (archive.time_s[last] >= asked.time_s[asked.first[flight]])
+        theirs = last[suspect]
+        ours = asked.by_time(flight[suspect], archive.time_s[theirs])
+        near = km_between(asked.vectors_at(ours), archive.vectors_at(theirs)) < SAME_KM
+        level = abs(at(ours, asked.altitude_ft)[0] - archive.altitude_ft[theirs]) < SAME_FT
+        valid[suspect] = ~(near & level)
+        return np.where(valid, last, -1)

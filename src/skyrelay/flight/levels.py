@@ -8,9 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray, Scalar
 
-from skyrelay.flight.context import LIKENESS_FEATURES, OWN_FEATURES, Context
+from skyrelay.flight.context import Context
+from skyrelay.flight.features import INVENTED, LIKENESS_FEATURES, OWN_FEATURES
 from skyrelay.flight.planner import Opinion, Plan, Planner
-from skyrelay.flight.simulator import ACTION_UNITS, FLARE_FT, STEP_S, Aircraft, Waypoints
+from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, Aircraft, Waypoints
 from skyrelay.learn.distributions import Gaussian, positive
 from skyrelay.learn.goals import Goal, Observation, Offset
 from skyrelay.learn.hierarchy import HighLevel, LowLevel, RelayPolicy
@@ -94,7 +95,6 @@ class Navigator(HighLevel):
         fade = jnp.clip(1 - ahead_s / (left_s + 1), 0, 1)
         kept = off[:3] * fade * jnp.stack([keep_km, keep_km, keep_ft])
         waypoint = _at(knots, due_s)[:3] + kept
-        waypoint = waypoint.at[2].add(-FLARE_FT * (due_s >= plan.time_s[-1]))
         spread = positive(said[3:], 0.1)[jnp.array([0, 0, 1, 2])] * jnp.array([1, 1, 300, 1])
         return Gaussian(jnp.append(waypoint, observation[3] + ahead_s), spread)
 
@@ -102,12 +102,15 @@ class Navigator(HighLevel):
 def _blurred(context: Context, key: PRNGKeyArray) -> Context:
     """With noise, a network cannot learn a few hundred flights by heart."""
     own_key, likeness_key, course_key = jax.random.split(key, 3)
-    shown = jax.random.uniform(course_key, (len(context.leg_s), 1)).at[0].set(1) > HIDDEN_SHARE
+    shown = (
+        jax.random.uniform(course_key, (len(context.leg_s), 1)).at[:INVENTED].set(1) > HIDDEN_SHARE
+    )
     return context._replace(
         own=context.own + OWN_NOISE * jax.random.normal(own_key, context.own.shape),
         likeness=context.likeness
         + LIKENESS_NOISE * jax.random.normal(likeness_key, context.likeness.shape[1:]),
-        leg_s=context.leg_s * shown,
+        trust=context.trust * shown,
+        route_trust=context.route_trust * shown,
     )
 
 
@@ -154,6 +157,10 @@ class Pilot(LowLevel):
         )
         correction, spread = self.network(jnp.arcsinh(features)).reshape(2, 3)
         return Gaussian(self.linear(direct) + correction, positive(spread - 1, 0.02))
+
+
+def opinion_of(policy: RelayPolicy, context: Context) -> Opinion:
+    return policy.high.prepare(context).opinion
 
 
 def blank_policy() -> RelayPolicy:

@@ -14,8 +14,15 @@ from skyrelay.tracks.geodesy import Floats
 LOOK_BACK_S = np.array([40.0, 300.0, 1800.0])
 
 
+class Stacked:
+    """A dataclass of arrays that are indexed together."""
+
+    def __getitem__(self: Any, which: Any) -> Any:
+        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+
+
 @dataclass(frozen=True)
-class Moments:
+class Moments(Stacked):
     """Arrays of one shape; `velocity_km_s` and `climb_ft_s` add an axis for LOOK_BACK_S."""
 
     time_s: Floats
@@ -25,31 +32,42 @@ class Moments:
     highest_ft: Floats
     velocity_km_s: Places
     climb_ft_s: Floats
+    tailwind_km_s: Floats
+    temperature_k: Floats
     labels: NDArray[np.uint64]
     centre: Floats
     elevation_ft: Floats
-    origin: Places
+    origin: Floats
 
     @classmethod
-    def of(cls, archive: Archive, flight: Ints, row: Floats | Ints) -> Self:
-        motion = archive.time_s, archive.place, archive.altitude_ft
-        time_s, place, altitude_ft, highest_ft = at(row, *motion, archive.highest_ft)
+    def of(
+        cls, archive: Archive, flight: Ints, row: Floats | Ints, centre: Floats | None = None
+    ) -> Self:
+        """On each flight's own chart, or on the charts around `centre`."""
         first = archive.first[flight]
         # A flight's first row has no past, so it borrows the motion of its first step.
-        now_s, here, now_ft = (x[..., None] for x in at(np.maximum(row, first + 1), *motion))
-        then_s, there, then_ft = at(
-            archive.by_time(flight[..., None], now_s - LOOK_BACK_S), *motion
-        )
+        moving = np.maximum(row, first + 1)[..., None]
+        past = archive.by_time(flight[..., None], at(moving, archive.time_s)[0] - LOOK_BACK_S)
+        rows = np.concatenate([row[..., None], moving, past], axis=-1)
+        time_s, place, altitude_ft = at(rows, archive.time_s, archive.place, archive.altitude_ft)
+        if centre is None:
+            centre = archive.centre[flight]
+        else:
+            place = archive.locate(rows, centre[..., None, :])
+        span_s, moved, climbed_ft = (x[..., 1:2] - x[..., 2:] for x in (time_s, place, altitude_ft))
+        latest = np.floor(row + 1e-6).astype(np.int64)
         return cls(
-            time_s=time_s,
-            seen_s=np.maximum(time_s - archive.time_s[first], 0),
-            place=place,
-            altitude_ft=altitude_ft,
-            highest_ft=highest_ft,
-            velocity_km_s=(here - there) / (now_s - then_s),
-            climb_ft_s=(now_ft - then_ft) / (now_s - then_s),
+            time_s=time_s[..., 0],
+            seen_s=np.maximum(time_s[..., 0] - archive.time_s[first], 0),
+            place=place[..., 0],
+            altitude_ft=altitude_ft[..., 0],
+            highest_ft=at(row, archive.highest_ft)[0],
+            velocity_km_s=moved / span_s,
+            climb_ft_s=climbed_ft / span_s,
+            tailwind_km_s=archive.tailwind_km_s[latest],
+            temperature_k=archive.temperature_k[latest],
             labels=archive.labels[flight],
-            centre=archive.centre[flight],
+            centre=np.broadcast_to(centre, (*row.shape, 3)),
             elevation_ft=archive.elevation_ft[flight],
             origin=archive.origin[flight],
         )
@@ -57,19 +75,11 @@ class Moments:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def __getitem__(self, which: Any) -> Self:
-        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
-
     @property
     def distance_km(self) -> Floats:
         return np.abs(self.place)
 
     @property
     def inbound(self) -> Places:
-        """The direction of the destination, as a unit complex number."""
+        """The direction of the chart's centre, as a unit complex number."""
         return -np.exp(1j * np.angle(self.place))
-
-    @property
-    def nominal_s(self) -> Floats:
-        """A generous guess at the time to go."""
-        return self.distance_km / 0.2 + 1200

@@ -7,14 +7,18 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Scalar
 
-from skyrelay.flight.archive import Archive, Ints
+from skyrelay.flight.aims import Kind
+from skyrelay.flight.archive import Archive
 from skyrelay.flight.levels import Briefing
 from skyrelay.flight.planner import Opinion, Plan
+from skyrelay.flight.questions import Questions
 from skyrelay.learn.episodes import Task
 
 POINTS = 32
 # Errors well below these count in proportion; well above, by their logarithm, to tame outliers.
-SLIGHT = (10.0, 5.0, 1000.0, 120.0)
+SLIGHT = (20.0, 10.0, 2000.0, 240.0)
+# Aims other than a landing span minutes, and their errors are smaller by about this factor.
+BRIEF = 0.2
 
 
 class Outcome(NamedTuple):
@@ -27,19 +31,18 @@ class Outcome(NamedTuple):
     touchdown_s: Float[Array, ""]  # an estimate, and only if finished
 
     @classmethod
-    def of(cls, archive: Archive, flight: Ints, row: Ints) -> Self:
-        """The outcomes after many rows, stacked."""
-        left = (archive.last[flight] - row)[:, None]
-        rows = row[:, None] + np.ceil(left * np.arange(1, POINTS + 1) / POINTS).astype(int)
-        place = archive.place[rows]
-        columns = (
-            archive.time_s[rows] - archive.time_s[row, None],
-            np.stack([place.real, place.imag], axis=1),
-            archive.altitude_ft[rows],
+    def of(cls, archive: Archive, asked: Questions) -> Self:
+        """The outcomes of many questions, stacked."""
+        now, shares = asked.aims.now, np.arange(1, POINTS + 1) / POINTS
+        rows = asked.row[:, None] + np.ceil((asked.end - asked.row)[:, None] * shares).astype(int)
+        place = archive.locate(rows, now.centre[:, None])
+        return cls(
+            np.float32(archive.time_s[rows] - now.time_s[:, None]),
+            np.stack([place.real, place.imag], axis=1, dtype=np.float32),
+            np.float32(archive.altitude_ft[rows]),
+            archive.finished[asked.flight] & (asked.aims.kind is Kind.LANDING),
+            np.float32(archive.time_s[asked.end + 1] - now.time_s),
         )
-        touchdown_s = archive.time_s[archive.last[flight] + 1] - archive.time_s[row]
-        time_s, place_km, altitude_ft = (column.astype(np.float32) for column in columns)
-        return cls(time_s, place_km, altitude_ft, archive.finished[flight], np.float32(touchdown_s))
 
 
 def plan_errors(plan: Plan, outcome: Outcome) -> Float[Array, "4"]:
@@ -72,12 +75,13 @@ def lateness(plan: Plan, outcome: Outcome) -> Scalar:
 
 def briefing_loss(briefing: Briefing, task: Task) -> Scalar:
     """Each planner's four errors, and the pinball loss of its landing interval."""
+    slight = jnp.array(SLIGHT) * jnp.where(jnp.isinf(task.goal[3]), 1, BRIEF)
 
     def one(opinion: Opinion) -> Scalar:
         late = jax.lax.stop_gradient(lateness(opinion.plan, task.outcome))
         miss = late - opinion.spread * jnp.array([-1, 1])
         pinball = jnp.sum(miss * (jnp.array([0.1, 0.9]) - (miss < 0))) * task.outcome.finished
-        errors = jnp.log(plan_errors(opinion.plan, task.outcome) + jnp.array(SLIGHT))
+        errors = jnp.log(plan_errors(opinion.plan, task.outcome) + slight)
         return errors.mean() + pinball / jax.lax.stop_gradient(opinion.spread.sum())
 
     return jax.vmap(one)(briefing.opinions).sum()

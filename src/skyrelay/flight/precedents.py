@@ -1,4 +1,4 @@
-"""Choosing the recorded flights that say most about what a flight will do next."""
+"""Choosing the recorded flights that say most about how a flight will reach its destination."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from skyrelay.flight.aims import Aims
 from skyrelay.flight.archive import Archive, Ints, at
 from skyrelay.flight.moments import Moments
 from skyrelay.tracks.geodesy import Floats, km_between
 
-CLOSEST, FRESHEST = 24, 15
+PRECEDENTS = 38
+FRESHEST = 14  # of these are chosen as much for being recent as for being alike
 # A destination with fewer flights than this borrows those of the airports nearest to it.
 POOL_FLIGHTS = 120
 # Mismatches, as the distance that would be as bad.
@@ -18,74 +20,74 @@ KM_PER_FT, KM_PER_KM_S = 1 / 250, 150.0
 # By LABELS: what a different destination, origin, callsign, airline or type multiplies the cost by.
 UNLIKE = np.array([1.5, 1.2, 1.4, 1.15, 1.2])
 
-# Given the numbers of some moments (a column) and of some flights (a row), the last row of each
-# flight that each moment may know of; -1 hides the flight.
+# Given the numbers of some aims (a column) and of some flights, the last row of each flight that
+# each aim may know of; -1 hides the flight.
 Visibility = Callable[[Ints, Ints], Ints]
 
 
 @dataclass(frozen=True)
 class Precedents:
-    """For each moment, a fixed number of flights, each at the row where it was most alike."""
+    """For each aim, a fixed number of flights, each at the row where it was most alike."""
 
     flight: Ints
     row: Floats
     known: Ints  # the last row that may be used
-    age_s: Floats
     real: NDArray[np.bool_]  # false where too few flights were to be had
 
 
-def pool(archive: Archive, moment: Moments, lenders: int) -> Ints:
-    """The flights to the destination of one moment, topped up from the first `lenders` flights."""
-    away_km = km_between(archive.centre, moment.centre)
+def pool(archive: Archive, centre: Floats, lenders: int) -> Ints:
+    """The flights to the airport at `centre`, topped up from the first `lenders` flights."""
+    away_km = np.where(archive.bound, km_between(archive.centre, centre), np.inf)
     nearest = np.argsort(away_km[:lenders], kind="stable")[:POOL_FLIGHTS]
     return np.union1d(nearest, np.flatnonzero(away_km < 0.01))
 
 
-def choose(archive: Archive, now: Moments, flights: Ints, known: Ints) -> Precedents:
+def choose(archive: Archive, aims: Aims, flights: Ints, known: Ints) -> Precedents:
     """The closest of `flights`, then those that best join closeness with being recent."""
-    now = now[:, None]
-    first = archive.first[flights]
+    now = aims.now[:, None]
     row = archive.by_nearness(flights, -now.distance_km)
-    age_s = _age_s(archive, now, first, known)
     cost = (
         _mismatch_km(archive, now, row) + 20 + km_between(archive.centre[flights], now.centre) / 4
     )
     for label, factor in enumerate(UNLIKE):
         cost *= np.where(archive.labels[flights, label] == now.labels[..., label], 1, factor)
-    cost[(row >= known) | (known <= first)] = np.inf
+    cost[(row >= known) | (known <= archive.first[flights]) | ~archive.bound[flights]] = np.inf
 
-    picked, real = [], []
-    for count, weight in ((CLOSEST, (age_s + 3600) ** 0.1), (FRESHEST, age_s + 900)):
-        ranked = np.pad(cost * weight, ((0, 0), (0, count)), constant_values=np.inf)
-        best = np.argpartition(ranked, count - 1, axis=1)[:, :count]
-        real.append(np.isfinite(np.take_along_axis(ranked, best, axis=1)))
-        picked.append(np.where(real[-1], best, cost.argmin(axis=1)[:, None]))
-        np.put_along_axis(cost, picked[-1], np.inf, axis=1)
-    chosen = np.hstack(picked)
-    row, known, age_s = (np.take_along_axis(x, chosen, axis=1) for x in (row, known, age_s))
-    flight = flights[chosen]
+    age = age_s(archive, aims, flights, known)
+    closest, real = cheapest(cost * (age + 3600) ** 0.1, PRECEDENTS - FRESHEST)
+    np.put_along_axis(cost, closest, np.inf, axis=1)
+    freshest, also_real = cheapest(cost * (age + 900), FRESHEST)
+    chosen = np.hstack([closest, freshest])
+    flight, row, known = flights[chosen], *(np.take_along_axis(x, chosen, 1) for x in (row, known))
     known = np.maximum(known, archive.first[flight] + 1)
     return Precedents(
-        flight, _refine(archive, now, flight, row, known), known, age_s, np.hstack(real)
+        flight, _refine(archive, now, flight, row, known), known, np.hstack([real, also_real])
     )
 
 
-def _age_s(archive: Archive, now: Moments, first: Ints, known: Ints) -> Floats:
-    """How long before this moment a flight was last heard of, or how long after it it began."""
-    before_s = now.time_s - archive.time_s[known]
-    after_s = archive.time_s[first] - now.time_s - now.nominal_s
+def cheapest(cost: Floats, count: int) -> tuple[Ints, NDArray[np.bool_]]:
+    """The columns of each row's least costs, and which of them are finite."""
+    padded = np.pad(cost, ((0, 0), (0, count)), constant_values=np.inf)
+    best = np.argsort(padded, axis=1, kind="stable")[:, :count]
+    return np.minimum(best, cost.shape[1] - 1), np.isfinite(
+        np.take_along_axis(padded, best, axis=1)
+    )
+
+
+def age_s(archive: Archive, aims: Aims, flight: Ints, known: Ints) -> Floats:
+    """How long before each aim a flight was last heard of, or how long after it it began."""
+    before_s = aims.now.time_s[:, None] - archive.time_s[known]
+    after_s = archive.time_s[archive.first[flight]] - (aims.now.time_s + aims.nominal_s)[:, None]
     return np.maximum(np.maximum(before_s, after_s), 0)
 
 
 def _mismatch_km(archive: Archive, now: Moments, row: Floats) -> Floats:
     place, altitude_ft = at(row, archive.place, archive.altitude_ft)
-    step = np.minimum(row.astype(np.int64), len(archive.place) - 2)
-    seconds = np.abs(archive.time_s[step + 1] - archive.time_s[step]) + 1e-3
-    velocity = (archive.place[step + 1] - archive.place[step]) / seconds
+    velocity_km_s = archive.velocity_km_s[row.astype(np.int64)]
     return np.sqrt(
         np.abs(place - now.place) ** 2
         + (KM_PER_FT * (altitude_ft - now.altitude_ft)) ** 2
-        + (KM_PER_KM_S * np.abs(velocity - now.velocity_km_s[..., 0])) ** 2
+        + (KM_PER_KM_S * np.abs(velocity_km_s - now.velocity_km_s[..., 0])) ** 2
     )
 
 

@@ -1,35 +1,27 @@
 """Learning from recorded flights, and predicting the rest of others."""
 
-import zlib
+import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import equinox as eqx
-import jax
-import jax.numpy as jnp
 import numpy as np
 import polars as pl
-from jaxtyping import Array
 
-from skyrelay.flight import model_file
-from skyrelay.flight.archive import Archive
-from skyrelay.flight.context import Context
-from skyrelay.flight.demonstrations import tasks
-from skyrelay.flight.draws import Dice, draw, landing_s
-from skyrelay.flight.flying import fly, in_batches
+from skyrelay.flight import answering, destinations, gaps, model_file
+from skyrelay.flight.aims import Aims
+from skyrelay.flight.archive import Archive, Ints
+from skyrelay.flight.circumstances import Circumstances
 from skyrelay.flight.forecast import Forecast, caveats
 from skyrelay.flight.history import flight_ids, instructive
 from skyrelay.flight.knowledge import Knowledge
 from skyrelay.flight.levels import blank_policy
-from skyrelay.flight.moments import Moments
-from skyrelay.flight.planner import Plan
+from skyrelay.flight.precedents import Visibility
 from skyrelay.flight.requests import Requests, departure, in_the_air
-from skyrelay.flight.traffic import Traffic
 from skyrelay.flight.training import Effort, Findings, train_policy
 from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.learn.saving import arrays_of, with_arrays
@@ -37,20 +29,21 @@ from skyrelay.problems import InputError
 from skyrelay.progress import track
 from skyrelay.tracks.airports import airport
 from skyrelay.tracks.reading import read_flights, read_records
-from skyrelay.tracks.times import utc
+from skyrelay.tracks.times import seconds, utc
 
 FEWEST_FLIGHTS = 3
 MOST_SAMPLES = 1000
-FLIGHTS_AT_ONCE = 512
+AT_ONCE = 512  # flights or gaps; this bounds the memory
 
-LookUp = Callable[[Knowledge, Archive, Moments], Context]
+Outlook = Callable[[Knowledge, Aims, Archive, Ints], Visibility]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
     """A relay policy, with the recorded flights that it consults.
 
-    Wherever flights are taken, they may be files, folders, globs or frames, as in `read_flights`.
+    Flights, `traffic` and `plans` may be files, folders, globs or frames, and `weather` may be
+    files or an xarray Dataset.
     """
 
     policy: RelayPolicy
@@ -58,23 +51,37 @@ class Predictor:
     findings: Findings
 
     @classmethod
-    def train(cls, flights: Any, *, seed: int = 0, effort: Effort | None = None) -> Self:
-        """Learn from recorded flights. Those that are seen only in part teach too."""
-        history, left_out = instructive(read_flights(flights))
-        count = history["flight_id"].n_unique()
-        if count < FEWEST_FLIGHTS:
-            reasons = "".join(f"; {number:,} left out: {why}" for why, number in left_out.items())
+    def train(
+        cls,
+        flights: Any,
+        *,
+        weather: Any = None,
+        plans: Any = None,
+        seed: int = 0,
+        effort: Effort | None = None,
+    ) -> Self:
+        """Learn from recorded flights. Those seen only in part, or bound nowhere known, teach too."""
+        points, known = read_flights(flights), Circumstances.read(weather=weather, plans=plans)
+        history, left_out = instructive(points)
+        names = flight_ids(history)
+        if len(names) < FEWEST_FLIGHTS:
+            reasons = "".join(f"; {count:,} left out: {why}" for why, count in left_out.items())
             raise InputError(
-                f"Training needs at least {FEWEST_FLIGHTS} flights and found {count}{reasons}. "
-                "Give more flights, with a destination column or recorded down to the airport."
+                f"Training needs {FEWEST_FLIGHTS} flights or more, and found {len(names)}{reasons}."
             )
+        known.check_covers(history)
+        history, routes = (
+            known.with_winds(history),
+            known.routes(points.filter(pl.col("flight_id").is_in(names.implode()))),
+        )
+        findings = Findings(len(names), left_out, with_plans=len(routes))
         policy, findings = train_policy(
-            history, Findings(count, left_out, []), effort or Effort(), seed
+            history, routes, known.weather, findings, effort or Effort(), seed
         )
         return cls(policy, history, findings)
 
     def predict(self, flights: Any, **options: Any) -> pl.DataFrame:
-        """The points of `forecast`, with a warning for each of its notes and unanswered flights."""
+        """The points of `forecast`, with a warning for its notes and for unanswered flights."""
         forecast = self.forecast(flights, **options)
         forecast.warn()
         return forecast.points
@@ -85,18 +92,28 @@ class Predictor:
         *,
         samples: int = 0,
         destination: str | None = None,
-        traffic: Any = None,
+        horizon: timedelta | str | None = None,
         as_of: datetime | str | None = None,
+        traffic: Any = None,
+        weather: Any = None,
+        plans: Any = None,
         seed: int = 0,
     ) -> Forecast:
-        """Fly each flight from its last point to its landing.
+        """Fly each flight from its last point to its landing, or to the `horizon`.
 
         `samples` adds that many draws to the best estimate. `destination` overrides the files'.
-        `traffic` is what other aircraft did lately. `as_of` replays a moment: later rows are ignored.
+        `as_of` replays a moment: later rows are ignored.
         """
-        records, moment = read_records(flights), None if as_of is None else utc(as_of)
-        requests = in_the_air(records, self.history, destination, moment)
-        return self._answer(requests, Knowledge.of_recorded, samples, traffic, seed)
+        horizon_s = np.inf if horizon is None else seconds(horizon)
+        requests = in_the_air(
+            read_records(flights),
+            self._infer,
+            destination,
+            utc(as_of) if as_of else None,
+            horizon_s,
+        )
+        known = Circumstances.read(traffic, weather, plans)
+        return self._answer(requests, known, Knowledge.before, horizon_s, samples, seed)
 
     def depart(
         self,
@@ -105,13 +122,42 @@ class Predictor:
         at: datetime | str,
         *,
         samples: int = 0,
+        horizon: timedelta | str | None = None,
         traffic: Any = None,
+        weather: Any = None,
+        plans: Any = None,
         seed: int = 0,
     ) -> Forecast:
         """Fly a whole flight that takes off `at`. Airports have ICAO or IATA codes."""
+        horizon_s = np.inf if horizon is None else seconds(horizon)
         requests = departure(airport(origin), airport(destination), utc(at), self.history)
-        forecast = self._answer(requests, Knowledge.of_imagined, samples, traffic, seed)
-        return replace(forecast, seen=forecast.seen.tail(1)).from_last_seen()
+        known = Circumstances.read(traffic, weather, plans)
+        return self._answer(
+            requests, known, Knowledge.around, horizon_s, samples, seed
+        ).from_take_off()
+
+    def fill(self, flights: Any, *, longer_than: timedelta | str = "2min") -> pl.DataFrame:
+        """The cleaned flights with their gaps in coverage flown; added points are `filled`."""
+        points = read_flights(flights)
+        asked = Archive.of(points)
+        rows, added = gaps.gaps_in(asked, seconds(longer_than)), []
+        for start in track(range(0, len(rows), AT_ONCE), "Filling"):
+            row = rows[start : start + AT_ONCE]
+            flight = asked.flight[row]
+            aims = Aims.rejoins(asked, flight, row, row + 1)
+            contexts = self._knowledge.library.look_up(
+                aims, self._knowledge.around(aims, asked, flight)
+            )
+            flown = gaps.bridging(answering.best_estimates(self.policy, aims, contexts), asked, row)
+            added.append(
+                flown.with_columns(flight_id=flight_ids(points).gather(flight[flown["task"]]))
+            )
+        if left := len(rows) - sum(part["task"].n_unique() for part in added):
+            warnings.warn(
+                f"No flyable way was found across {left:,} of {len(rows):,} gaps; these stay open.",
+                stacklevel=2,
+            )
+        return gaps.merged(points, added)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one file. It holds the recorded flights: sharing it shares them."""
@@ -129,67 +175,51 @@ class Predictor:
     def _knowledge(self) -> Knowledge:
         return Knowledge.of(self.history)
 
+    def _infer(self, points: pl.DataFrame) -> pl.DataFrame:
+        return destinations.infer(points, self.history, self._knowledge)
+
     def _answer(
-        self, requests: Requests, look_up: LookUp, samples: int, traffic: Any, seed: int
+        self,
+        requests: Requests,
+        known: Circumstances,
+        outlook: Outlook,
+        horizon_s: float,
+        samples: int,
+        seed: int,
     ) -> Forecast:
         if not 0 <= samples <= MOST_SAMPLES:
+            raise InputError(f"Ask for 0 to {MOST_SAMPLES} samples, not {samples}.")
+        if known.weather and self.history["u_wind"].is_null().all():
             raise InputError(
-                f"The number of samples must be from 0 to {MOST_SAMPLES}, not {samples}."
+                "The model does not know what winds its flights met: train it with --weather too."
             )
-        recent = None if traffic is None else Traffic.of(read_records(traffic))
         ends = requests.seen.group_by("flight_id").last().sort("timestamp", "flight_id")
-        flown = []
-        for batch in track(list(ends.iter_slices(FLIGHTS_AT_ONCE)), "Predicting"):
-            knowledge = (
-                Knowledge.of(self.history, recent.versions(batch)) if recent else self._knowledge
-            )
+        groups = ends.with_columns(bound=pl.col("destination").is_not_null()).partition_by("bound")
+        size, flown = AT_ONCE * 32 // max(samples, 32), []
+        for batch in track(
+            [part for group in groups for part in group.iter_slices(size)], "Predicting"
+        ):
             seen = requests.seen.join(batch, "flight_id", how="semi", maintain_order="left")
-            asked = Archive.of(seen)
-            now = Moments.of(asked, np.arange(len(asked)), asked.last)
-            flown.append(
-                self._fly(flight_ids(seen), now, look_up(knowledge, asked, now), samples, seed)
+            asked, names = Archive.of(known.with_winds(seen)), flight_ids(seen)
+            flight, knowledge = np.arange(len(asked)), self._knowledge
+            if asked.bound[0]:
+                known.check_covers(batch)
+                aims = known.informed(Aims.landings(asked, flight, asked.last), seen)
+                if known.traffic:
+                    knowledge = Knowledge.of(
+                        self.history, known.with_winds(known.traffic.versions(batch))
+                    )
+            else:
+                aims = Aims.onward(asked, flight, asked.last, np.full(len(asked), horizon_s))
+            contexts = knowledge.library.look_up(
+                aims, outlook(knowledge, aims, asked, flight), known.weather
             )
-        return Forecast.of(requests, flown, caveats(ends, self.history))
-
-    def _fly(
-        self, names: pl.Series, now: Moments, contexts: Context, samples: int, seed: int
-    ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The predicted points, and how much sooner and later each flight may land."""
-        task = tasks(now)
-        plans, margins_s = in_batches(lambda x: _plan(self.policy, x), contexts)
-        points = fly(self.policy, task, plans, now).with_columns(sample=0)
-        if samples:
-            # Each flight has dice of its own, so that its draws do not depend on who else is asked.
-            rolls = [
-                Dice.roll(samples, np.random.default_rng([seed, zlib.crc32(n.encode())]))
-                for n in names
-            ]
-            drawn = in_batches(
-                lambda x: _draw(self.policy, *x), (contexts, Dice(*np.stack(rolls, axis=1)))
+            parts = [answering.best_estimates(self.policy, aims, contexts)]
+            parts += (
+                [answering.draws(self.policy, aims, contexts, names, samples, seed)]
+                if samples
+                else []
             )
-            each = np.repeat(np.arange(len(now)), samples)
-            plans = Plan(*map(np.concatenate, drawn))
-            draws = fly(self.policy, jax.tree.map(lambda x: x[each], task), plans, now[each])
-            number = pl.col("task")
-            draws = draws.with_columns(task=number // samples, sample=number % samples + 1)
-            points = pl.concat([points, draws], how="vertical_relaxed")
-        margins = pl.DataFrame(
-            {"flight_id": names, "sooner_s": margins_s[:, 0], "later_s": margins_s[:, 1]}
-        )
-        return points.with_columns(flight_id=names.gather(points["task"])), margins
-
-
-@eqx.filter_jit
-def _plan(policy: RelayPolicy, contexts: Context) -> tuple[Plan, Array]:
-    def one(context: Context) -> tuple[Plan, Array]:
-        opinion = policy.high.prepare(context).opinion
-        return opinion.plan, landing_s(opinion, jnp.array([0.1, 0.9])) - opinion.plan.time_s[-1]
-
-    return jax.vmap(one)(contexts)
-
-
-@eqx.filter_jit
-def _draw(policy: RelayPolicy, contexts: Context, dice: Dice) -> Plan:
-    return jax.vmap(lambda context, roll: draw(policy.high.prepare(context).opinion, roll))(
-        contexts, dice
-    )
+            flown += [part.with_columns(flight_id=names.gather(part["task"])) for part in parts]
+        filed = len(known.routes(requests.seen)) if known.plans else None
+        return Forecast.of(requests, flown, horizon_s, caveats(ends, self.history, filed))

@@ -89,7 +89,7 @@ class Waypoints(GoalSpace):
 
 
 class FlightSimulator(Simulator):
-    """The task's goal is the runway: the chart's centre, at the airport's elevation."""
+    """An episode lasts until the goal's time. A goal with an infinite time is a runway."""
 
     max_steps: int = 3000
 
@@ -104,7 +104,7 @@ class FlightSimulator(Simulator):
 
         climb_ft = jnp.clip(climb_ft_s, -CLIMB_FT_S, CLIMB_FT_S) * STEP_S
         altitude_ft = jnp.clip(now.altitude_ft + climb_ft, LOWEST_FT, CEILING_FT)
-        runway_ft = task.goal[2]
+        runway_ft = runway_of(task)
         lands = (
             (abs(place) < FIELD_KM) & (altitude_ft < runway_ft + FLARE_FT) & (climb_ft < FLARE_FT)
         )
@@ -118,7 +118,8 @@ class FlightSimulator(Simulator):
         )
 
     def finished(self, observation: Observation, task: Task) -> Bool[Array, ""]:
-        return Aircraft(*observation).is_down(task.goal[2])
+        now = Aircraft(*observation)
+        return now.is_down(runway_of(task)) | (now.clock_s >= task.goal[3])
 
     def reward(self, before: Observation, after: Observation, task: Task) -> Scalar:
         """Minus the error against the recorded flight, as far as this step settles it.
@@ -134,5 +135,10 @@ class FlightSimulator(Simulator):
         off_km = jnp.linalg.norm(flown[:2] - outcome.place_km, axis=0)
         off_ft = jnp.abs(flown[2] - outcome.altitude_ft)
         late_s = jnp.abs(now.clock_s - outcome.touchdown_s) * outcome.finished * over
-        usual_km = 10 + 0.03 * abs(Aircraft(*task.start).place)
+        usual_km = 10 + 0.006 * outcome.time_s[-1]
         return -jnp.mean(due * (off_km / usual_km + off_ft / 2000)) - late_s / (10 * usual_km)
+
+
+def runway_of(task: Task) -> Scalar:
+    """The altitude at which the aircraft may land; far below the ground if it is not to."""
+    return jnp.where(jnp.isinf(task.goal[3]), task.goal[2], -1e6)

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from skyrelay.flight.history import COLUMNS
+from skyrelay.flight.history import kept_columns
 from skyrelay.tracks.airports import airport, airport_number
 from skyrelay.tracks.cleaning import clean
 from skyrelay.tracks.geodesy import km_between, unit_vectors
@@ -77,9 +77,8 @@ class Traffic:
         points = clean(cut).points.filter(
             pl.col("destination").is_in(moments["destination"].implode())
         )
-        return points.join(spans, "track_id", maintain_order="left").select(
-            *COLUMNS, "from_s", "until_s"
-        )
+        spans = points.select("track_id").join(spans, "track_id", maintain_order="left")
+        return kept_columns(points).hstack(spans.select("from_s", "until_s"))
 
     def _bound_for(self, code: str) -> pl.DataFrame:
         """The tracks that may be bound for an airport, and `since` when that could be told."""

@@ -1,6 +1,6 @@
 """Setting `methods.Relay` to work on flights, and judging the result on held-out ones."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import equinox as eqx
 import jax
@@ -10,13 +10,13 @@ import polars as pl
 from jaxtyping import Array
 
 from skyrelay.flight.archive import Archive
-from skyrelay.flight.context import Library
+from skyrelay.flight.context import Context
 from skyrelay.flight.demonstrations import demonstrations
 from skyrelay.flight.flying import in_batches
 from skyrelay.flight.history import flight_ids
-from skyrelay.flight.levels import PERIOD, Navigator, Pilot
-from skyrelay.flight.outcome import briefing_loss, lateness
-from skyrelay.flight.questions import Questions
+from skyrelay.flight.levels import PERIOD, Navigator, Pilot, opinion_of
+from skyrelay.flight.outcome import Outcome, briefing_loss, lateness
+from skyrelay.flight.questions import Examiner, Routes
 from skyrelay.flight.simulator import FlightSimulator, Waypoints
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.distributions import Gaussian
@@ -25,8 +25,9 @@ from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.learn.natural import NaturalGradient
 from skyrelay.methods import Relay
 from skyrelay.progress import working
+from skyrelay.tracks.weather import Weather
 
-# The latest flights are held out: this share of the finished ones, within these counts.
+# The latest flights are held out: this share of all, within these counts.
 HELD_OUT_SHARE, FEWEST_HELD_OUT, MOST_HELD_OUT = 0.15, 4, 400
 HELD_OUT_QUESTIONS = 1024
 # Fine-tuning is kept if it lowers the held-out error by more than this many standard errors.
@@ -51,47 +52,60 @@ class Findings:
 
     flights: int
     left_out: dict[str, int]
-    held_out: list[str]
+    with_plans: int
+    held_out: list[str] = field(default_factory=list)
     tuning_gain: float | None = None  # the share by which fine-tuning lowered the error
     tuning_doubt: float | None = None  # the standard error of that
     tuned: bool = False
 
 
 def train_policy(
-    history: pl.DataFrame, findings: Findings, effort: Effort, seed: int
+    history: pl.DataFrame,
+    routes: Routes,
+    weather: Weather | None,
+    findings: Findings,
+    effort: Effort,
+    seed: int,
 ) -> tuple[RelayPolicy, Findings]:
-    """Clone both levels; fine-tune them, and keep that if it helps; calibrate the landing interval."""
+    """Clone both levels, fine-tune them if that helps, and calibrate the landing interval."""
     rng, everything = np.random.default_rng(seed), Archive.of(history)
     latest = _latest(everything)
     findings = replace(findings, held_out=flight_ids(history).gather(latest).to_list())
     with working("Looking up precedents"):
         archive = Archive.of(history.filter(~pl.col("flight_id").is_in(findings.held_out)))
-        asked = Questions.draw(archive, np.arange(len(archive)), effort.questions, rng)
-        demos = demonstrations(Library(archive, len(archive)), asked)
+        earlier = np.setdiff1d(np.arange(len(everything)), latest)
+        filed = {new: routes[old] for new, old in enumerate(earlier) if old in routes}
+        examiner = Examiner(archive, np.arange(len(archive)), filed, weather is not None, rng)
+        demos = demonstrations(archive, examiner.ask(effort.questions), weather)
     relay = flight_relay(demos, effort, seed)
     policy = relay.imitate(demos, seed)
     if not len(latest):
         return _widened(policy, USUAL_WIDENING), findings
 
-    asked = Questions.in_hindsight(
-        everything, latest, min(HELD_OUT_QUESTIONS, effort.questions), rng
-    )
-    exam = demonstrations(Library(everything, len(everything)), asked)
+    examiner = replace(examiner, archive=everything, flights=latest, routes=routes)
+    before_s = everything.time_s[everything.last[latest]].min()
+    asked = [
+        each.in_hindsight(before_s)
+        for each in examiner.ask(min(HELD_OUT_QUESTIONS, effort.questions))
+    ]
+    exam = demonstrations(everything, asked, weather)
     if effort.iterations:
         tuned = relay.fine_tune(policy, demos, simulator_for(demos), effort.iterations, seed)
         with working("Judging fine-tuning"):
             before, after = (rollout_errors(relay, each, exam) for each in (policy, tuned))
-        gain, doubt = _gain(before, after, asked.flight)
+        gain, doubt = _gain(before, after, np.concatenate([each.flight for each in asked]))
         findings = replace(
             findings, tuning_gain=gain, tuning_doubt=doubt, tuned=gain > CLEAR_GAIN * doubt
         )
         policy = tuned if findings.tuned else policy
-    return _widened(policy, _widening(policy, exam, len(latest))), findings
+    return _widened(
+        policy, _widening(policy, exam, int(everything.finished[latest].sum()))
+    ), findings
 
 
 def flight_relay(demos: Episodes, effort: Effort, seed: int) -> Relay:
     """Relay Policy Learning with the networks, windows and step sizes that suit flights."""
-    likeness = np.asarray(demos.contexts.likeness)[:4096]
+    likeness = np.asarray(demos.contexts.likeness)[::3]
     high_key, low_key = jax.random.split(jax.random.key(seed))
     return Relay(
         goals=Waypoints(),
@@ -135,9 +149,8 @@ def _errors(
 
 
 def _latest(archive: Archive) -> np.ndarray:
-    finished = np.flatnonzero(archive.finished)
-    count = min(int(HELD_OUT_SHARE * len(finished)), MOST_HELD_OUT)
-    newest_first = finished[np.argsort(-archive.time_s[archive.first[finished]], kind="stable")]
+    count = min(int(HELD_OUT_SHARE * len(archive)), MOST_HELD_OUT)
+    newest_first = np.argsort(-archive.time_s[archive.last], kind="stable")
     return newest_first[: count if count >= FEWEST_HELD_OUT else 0]
 
 
@@ -151,18 +164,19 @@ def _gain(before: np.ndarray, after: np.ndarray, flight: np.ndarray) -> tuple[fl
 def _widening(policy: RelayPolicy, exam: Episodes, flights: int) -> float:
     """The factor by which the landing interval must grow to hold 80% of held-out landings."""
     late = in_batches(lambda x: _lateness(policy, *x), (exam.contexts, exam.outcomes))
+    late = np.append(late[np.asarray(exam.outcomes.finished)], USUAL_WIDENING)
     trust = flights / (flights + USUAL_FLIGHTS)
     return float(np.quantile(np.abs(late), 0.8) ** trust * USUAL_WIDENING ** (1 - trust))
 
 
 @eqx.filter_jit
-def _lateness(policy: RelayPolicy, *batch: object) -> Array:
-    def one(context: object, outcome: object) -> Array:
-        opinion = policy.high.prepare(context).opinion
+def _lateness(policy: RelayPolicy, contexts: Context, outcomes: Outcome) -> Array:
+    def one(context: Context, outcome: Outcome) -> Array:
+        opinion = opinion_of(policy, context)
         late = lateness(opinion.plan, outcome)
         return late / jnp.where(late < 0, *opinion.spread)
 
-    return jax.vmap(one)(*batch)
+    return jax.vmap(one)(contexts, outcomes)
 
 
 def _widened(policy: RelayPolicy, factor: float) -> RelayPolicy:

@@ -1,0 +1,33 @@
+"""`skyrelay fill`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skyrelay.cli import inputs, options
+from skyrelay.cli.console import results
+
+
+@inputs.reads_files
+def fill(
+    model: options.Model,
+    files: inputs.Files,
+    out: Annotated[
+        Path, typer.Option(metavar="TABLE", help="A .parquet, .csv, .geojson or .kml file.")
+    ],
+    reader: inputs.Reader,
+    longer_than: Annotated[
+        str, typer.Option(metavar="2min", help="Leave shorter silences as they are.")
+    ] = "2min",
+) -> None:
+    """Fly across the gaps in coverage. The column `filled` marks the points that were added."""
+    from skyrelay.flight.predictor import Predictor
+    from skyrelay.tracks.export import write_table
+
+    inputs.check_table_output(out, [model, *files])
+    predictor = Predictor.load(model)
+    table = predictor.fill(reader.flights(files).points, longer_than=longer_than)
+    write_table(table, out)
+    gaps = table.filter(table["filled"] & ~table["filled"].shift(fill_value=False)).height
+    results.print(f"Added {table['filled'].sum():,} points in {gaps:,} gaps. Wrote {out}")

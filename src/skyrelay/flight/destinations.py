@@ -1,0 +1,77 @@
+"""Inferring where a flight will land, from its callsign or else from its track so far."""
+
+import numpy as np
+import polars as pl
+
+from skyrelay.flight.aims import Aims
+from skyrelay.flight.archive import LABELS, Archive
+from skyrelay.flight.history import flight_ids
+from skyrelay.flight.knowledge import Knowledge
+
+# A destination is named only with this much of the vote.
+SURE = 0.8
+# Each vote is diluted by a vote for "elsewhere": this many flights under the callsign, or a flight
+# that passed this far away.
+ELSEWHERE_FLIGHTS, ELSEWHERE_KM = 0.25, 70.0
+SAME_AIRLINE_WEIGHT = 2.0
+AIRLINE = LABELS.index("airline")
+INFERRED = {
+    "flight_id": pl.String,
+    "inferred": pl.String,
+    "source": pl.String,
+    "confidence": pl.Float64,
+}
+
+
+def infer(points: pl.DataFrame, history: pl.DataFrame, knowledge: Knowledge) -> pl.DataFrame:
+    """A row of INFERRED for each flight about which earlier flights agree well enough."""
+    if points.is_empty():
+        return pl.DataFrame(schema=INFERRED)
+    votes = pl.concat(
+        [
+            _by_callsign(points, history).with_columns(source=pl.lit("callsign")),
+            _by_track(points, knowledge).with_columns(source=pl.lit("track")),
+        ]
+    )
+    ballot = ("flight_id", "source")
+    shares = (
+        votes.with_columns(share=pl.col("weight") / (pl.col("weight").sum().over(ballot) + 1))
+        .drop_nulls("inferred")
+        .group_by(*ballot, "inferred")
+        .agg(confidence=pl.sum("share").round(3))
+    )
+    sure = shares.filter(pl.col("confidence") >= SURE).sort("source")
+    return sure.unique("flight_id", keep="first").select(INFERRED.keys())
+
+
+def _by_callsign(points: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+    """Where earlier flights under each one's callsign went, from the same origin if both know it."""
+    flights, past = (table.group_by("flight_id").last() for table in (points, history))
+    return (
+        flights.join(past.drop_nulls("destination"), "callsign", suffix="_then")
+        .filter((pl.col("origin") == pl.col("origin_then")).fill_null(True))
+        .filter(pl.col("timestamp_then") < pl.col("timestamp"))
+        .select("flight_id", inferred="destination_then", weight=1 / ELSEWHERE_FLIGHTS)
+    )
+
+
+def _by_track(points: pl.DataFrame, knowledge: Knowledge) -> pl.DataFrame:
+    """Where the flights went that passed the same way. Overflights vote for no airport."""
+    asked = Archive.of(points)
+    flight = np.arange(len(asked))
+    aims = Aims.onward(asked, flight, asked.last, np.zeros(len(asked)))
+    visible = knowledge.before(aims, asked, flight)
+    found, off_km = knowledge.library.neighbours.nearest(aims.now, flight, visible)
+    airline, theirs = (
+        aims.now.labels[:, None, AIRLINE],
+        knowledge.library.archive.labels[found.flight, AIRLINE],
+    )
+    weight = (2 * ELSEWHERE_KM / (off_km + ELSEWHERE_KM)) ** 6
+    weight *= np.where((airline == theirs) & (airline > 0), SAME_AIRLINE_WEIGHT, 1)
+    return pl.DataFrame(
+        {
+            "flight_id": flight_ids(points).gather(np.repeat(flight, weight.shape[1])),
+            "inferred": knowledge.destinations.gather(found.flight.ravel()),
+            "weight": weight.ravel(),
+        }
+    )

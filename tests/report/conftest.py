@@ -22,10 +22,10 @@ def visit(browser):
     tab.on("pageerror", lambda error: complaints.append(error.stack))
     tab.on("request", lambda request: requests.append(request.url))
 
-    def open_page(path):
+    def open_page(path, ready=".map[aria-busy=false]"):
         visited.append(path.as_uri())
         tab.goto(path.as_uri())
-        tab.wait_for_selector(".map[aria-busy=false]")
+        tab.wait_for_selector(ready)
         return tab
 
     yield open_page

@@ -15,11 +15,9 @@ from skyrelay.tracks.geodesy import km_between
 RIGHT_WITHIN = 2.0
 LEAST_GAIN = 0.05
 THESIS_AGENTS = (Agent.TRPO_SHORT, Agent.TRPO_LONG, Agent.LOW_LEVEL, Agent.HIGH_LEVEL, Agent.RELAY)
-WARPED = ("warped_km", "warped_ft")
 
 FIGURES = {
     "arrived": Figure("Arrives", "%", 0),
-    "flyable": Figure("Flyable", "%", 0),
     **{name: ERRORS[name] for name in ("position_km", "path_km", "altitude_ft", "eta_min")},
     "warped_km": Figure("Warped RMSE", "km", 1),
     "warped_ft": Figure("Warped RMSE", "ft", 0),
@@ -37,8 +35,8 @@ def judge(outcome: Outcome) -> list[Claim]:
         unit = FIGURES[figure].unit
         return FIGURES[figure].number(mean(agent, figure)) + (unit if unit == "%" else f" {unit}")
 
-    def warped(agent: Agent) -> str:
-        return " and ".join(shown(agent, figure) for figure in WARPED)
+    def both(agent: Agent) -> str:
+        return f"{shown(agent, 'path_km')} and {shown(agent, 'altitude_ft')}"
 
     def right(agent: Agent, figure: str) -> bool:
         return mean(agent, figure) <= RIGHT_WITHIN * mean(Agent.REPLAY, figure)
@@ -57,7 +55,7 @@ def judge(outcome: Outcome) -> list[Claim]:
 
     def fails(agent: Agent, published: str) -> Claim:
         return Claim(
-            f"{names[agent]}, finds neither the route nor the altitude",
+            f"{names[agent]} finds neither the route nor the altitude",
             published,
             f"{shown(agent, 'arrived')} arrive; path error {shown(agent, 'path_km')}, "
             f"altitude error {shown(agent, 'altitude_ft')}",
@@ -65,12 +63,14 @@ def judge(outcome: Outcome) -> list[Claim]:
         )
 
     def beats(rival: Agent, claim: str, published: str) -> Claim:
-        """Relay is clearly better in position or altitude, and clearly worse in neither."""
-        ratios = [mean(Agent.RELAY, figure) / mean(rival, figure) for figure in WARPED]
+        """Relay is clearly better in route or altitude, and clearly worse in neither."""
+        ratios = [
+            mean(Agent.RELAY, figure) / mean(rival, figure) for figure in ("path_km", "altitude_ft")
+        ]
         return Claim(
             claim,
             published,
-            f"warped RMSE {warped(Agent.RELAY)}, against {warped(rival)} ({names[rival]})",
+            f"path and altitude errors {both(Agent.RELAY)}, against {both(rival)} ({names[rival]})",
             min(ratios) < 1 - LEAST_GAIN and max(ratios) < 1 + LEAST_GAIN,
         )
 
@@ -102,7 +102,7 @@ def judge(outcome: Outcome) -> list[Claim]:
         beats(Agent.TRPO_LONG, "Relay learning beats TRPO alone", "it overcomes exploration (5)"),
         beats(Agent.IMITATION, "Fine-tuning improves on relay imitation", "it succeeds (4.2.4)"),
         beats(
-            min(rivals, key=lambda agent: mean(agent, "warped_km")),
+            min(rivals, key=lambda agent: mean(agent, "path_km")),
             "The relay agent is the best of the thesis's agents",
             "it improves on the cloned agents (5)",
         ),

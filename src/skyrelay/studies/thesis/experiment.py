@@ -30,8 +30,8 @@ class Size:
 
 
 QUICK = Size(
-    Schedule((2048, 20_480), 300, tuning_iterations=1, tuning_tasks=2, tuning_batch=256),
-    Effort(questions=500, updates=100, iterations=0),
+    Schedule((2000, 20_000), 300, tuning_iterations=1, tuning_tasks=2, tuning_batch=256),
+    Effort(questions=1000, updates=600, iterations=0),
     most_tested=5,
 )
 
@@ -57,10 +57,10 @@ class Outcome:
 
     @property
     def names(self) -> dict[Agent, str]:
-        short, long = self.schedule.trpo_steps
+        short, long = (f"{steps:.0e}".replace("+0", "") for steps in self.schedule.trpo_steps)
         return {
-            Agent.TRPO_SHORT: f"TRPO, {short:,} steps",
-            Agent.TRPO_LONG: f"TRPO, {long:,} steps",
+            Agent.TRPO_SHORT: f"TRPO at {short} steps",
+            Agent.TRPO_LONG: f"TRPO at {long} steps",
             Agent.LOW_LEVEL: "Low-level cloning",
             Agent.HIGH_LEVEL: "High-level cloning",
             Agent.IMITATION: "Relay imitation",

@@ -41,11 +41,10 @@ def plates(selection: Selection, outcome: Outcome) -> Iterator[Plate]:
     for agent, numbers in AGENT_FIGURES.items():
         dots = {"marker": "o", "markersize": 3} if agent == Agent.HIGH_LEVEL else {}
         predicted = [
-            (pair.best, {"color": colour, **dots})
-            for pair, colour in zip(outcome.pairs[agent][:SHOWN], PALETTE, strict=False)
+            (pair.best, {"color": PALETTE[0], **dots}) for pair in outcome.pairs[agent][:SHOWN]
         ]
         figure = _three_views([*((track, RECORDED) for track in recorded), *predicted])
-        caption = f"{numbers}. The first predictions in colour, the test flights in grey."
+        caption = f"{numbers}. Up to {SHOWN} predictions in blue, the test flights in grey."
         yield Plate(outcome.names[agent], caption, picture(figure))
 
     compared = [
@@ -53,7 +52,7 @@ def plates(selection: Selection, outcome: Outcome) -> Iterator[Plate]:
         for agent, colour in ((Agent.RELAY, PALETTE[1]), (Agent.DEFAULT, PALETTE[0]))
     ]
     figure = _three_views([(recorded[0], {"color": INK, "label": "The test flight"}), *compared])
-    figure.axes[1].legend()
+    figure.axes[1].legend(loc="lower left")
     yield Plate(
         "One flight and its predictions", "Figure 37: the first test flight.", picture(figure)
     )
@@ -61,15 +60,17 @@ def plates(selection: Selection, outcome: Outcome) -> Iterator[Plate]:
 
 def _three_views(strokes: Sequence[Stroke]) -> Figure:
     figure = blank_figure()
-    space = figure.add_subplot(1, 3, 1, projection="3d")
-    ground, profile = figure.add_subplot(1, 3, 2), figure.add_subplot(1, 3, 3)
+    grid = figure.add_gridspec(1, 3, width_ratios=(3, 4, 4), wspace=0.06)
+    space = figure.add_subplot(grid[0], projection="3d")
+    ground, profile = figure.add_subplot(grid[1]), figure.add_subplot(grid[2])
     for track, style in strokes:
         place = _longitude_latitude(track)
         space.plot(*place, track.altitude_ft / 1000, **style)
         ground.plot(*place, **style)
         profile.plot(_minutes(track), track.altitude_ft, **style)
     space.set(xlabel="Longitude, °", ylabel="Latitude, °", zlabel="Altitude, 1,000 ft")
-    space.locator_params(nbins=4)
+    space.locator_params(nbins=3, integer=True)
+    space.view_init(elev=22, azim=-75)
     draw_land(ground)
     profile.set(xlabel="Minutes from take-off", ylabel="Altitude, ft")
     return figure

@@ -39,7 +39,8 @@ class Explorer {
       track.flight.tracks.push(track);
     }
     const airports = rowsOf(data.airports);
-    this.airportNames = new Map(airports.map(({ code, name }) => [code, name]));
+    const short = (name) => name.replace(/( International)? Airport$/, "");
+    this.airportNames = new Map(airports.map(({ code, name }) => [code, short(name)]));
     const onPick = (track) => this.pick(track.flight);
     this.map = new FlightMap(this.part("map"), { world, airports, onPick });
     this.profile = new Chart(this.part("profile"), (time) => this.map.showMoment(time));
@@ -115,8 +116,8 @@ class Explorer {
         "button",
         { class: "row", click: () => this.pick(flight) },
         html("strong", {}, flight.flight_id),
-        html("span", {}, this.page.figure(flight)),
         html("small", {}, caption(flight)),
+        html("span", {}, this.page.figure(flight)),
       );
       rows.append(this.markRow(Object.assign(row, { flight })));
     }

@@ -32,7 +32,11 @@ class FlightMap {
   }
 
   show(crowd, picked) {
-    Object.assign(this, { crowd, picked });
+    // Pens of low rank lie on top, and the more tracks share a pen the fainter each is drawn.
+    this.crowd = crowd.toSorted((one, other) => (other.pen.rank ?? 0) - (one.pen.rank ?? 0));
+    this.picked = picked;
+    this.sharing = new Map();
+    for (const { pen } of crowd) this.sharing.set(pen, (this.sharing.get(pen) ?? 0) + 1);
     this.redraw();
   }
 
@@ -184,9 +188,10 @@ class FlightMap {
 
   drawCrowd(next) {
     const behind = this.picked.length > 0;
-    const opacity = (behind ? 0.6 : 1) * clamp(6 / Math.sqrt(this.crowd.length), 0.1, 0.8);
     for (let points = 0; next < this.crowd.length && points < POINTS_PER_FRAME; next++) {
       const track = this.crowd[next];
+      const fellows = behind ? 2 * this.crowd.length : this.sharing.get(track.pen);
+      const opacity = clamp(4 / Math.sqrt(fellows), 0.05, behind ? 0.4 : 0.8);
       this.stroke(this.below, [track], { colour: behind ? "faint" : track.pen.colour, opacity });
       points += track.length;
     }

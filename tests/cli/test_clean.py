@@ -12,7 +12,7 @@ FLIGHT = recording(flight_id="a")
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
-    """Runs `skyrelay clean` in a folder that holds a.csv; gives its exit code, stdout and stderr."""
+    """Runs `skyrelay clean` in a folder that holds a.csv; gives exit code, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
     FLIGHT.write_csv("a.csv")
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+import toy_airline
 from recordings import POINT, assert_same_points, in_the_air
 from traffic.core import Flight, Traffic
 
@@ -28,6 +29,14 @@ def test_traffic_predicts_with_a_predictor():
     assert (future.callsign, future.icao24) == ("AFR12", "3944e1")
     assert future.stop == FLIGHT["timestamp"][-1]
     assert len(future.resample("1min")) > 30
+
+
+def test_traffic_predicts_with_a_trained_model(predictor):
+    seen, rest = toy_airline.cut(toy_airline.flights([40]).filter(callsign="SKY1"), 60)
+    future = Flight(seen.to_pandas()).predict(method=TrafficMethod(predictor))
+    assert future.flight_id == "SKY1-40"
+    assert future.data["latitude"].iloc[-1] == pytest.approx(rest["latitude"][-1], abs=0.1)
+    assert abs(future.stop - rest["timestamp"][-1]).total_seconds() < 900
 
 
 def test_flights_and_collections_are_read():

@@ -30,13 +30,22 @@ class Atlas:
         self.icao = [row["icao"] for row in rows]
         self.place = unit_vectors([row["lat"] for row in rows], [row["lon"] for row in rows])
         self.elevation_ft = np.array([row["elevation"] for row in rows], float)
-        # The list gives no sizes, but airlines only serve airports that have an IATA code.
-        self.has_airlines = np.array([bool(row["iata"]) for row in rows])
+        self.size = np.array([_size(row) for row in rows])
         self._tree = KDTree(self.place)
 
     def nearest(self, places: Floats, count: int) -> NDArray[np.intp]:
         """For each place, the numbers of the `count` nearest airports, nearest first."""
         return self._tree.query(places, k=range(1, count + 1))[1]
+
+
+def _size(row: airportsdata.Airport) -> int:
+    """0 for a strip or air base, 1 for a minor airport and 2 for a major one.
+
+    The list gives no sizes, but airlines only serve airports that have both codes.
+    """
+    if not row["iata"] or row["icao"].startswith("_") or "Air Base" in row["name"]:
+        return 0
+    return 2 if "International" in row["name"] else 1
 
 
 @cache

@@ -1,6 +1,7 @@
 """Each format, written here as its source writes it, and always under a name that tells nothing."""
 
 import json
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -130,7 +131,7 @@ def so6(flight):
     return "".join(
         f"A_B LFPG LEMD A320 {a[0]:%H%M%S} {b[0]:%H%M%S} {a[3]} {b[3]} 0 AFR12 {a[0]:%y%m%d} "
         f"{a[0]:%y%m%d} {a[1]} {a[2]} {b[1]} {b[2]} 0042 0 0 0\n"
-        for a, b in zip(rows[:-1], rows[1:], strict=True)
+        for a, b in pairwise(rows)
     )
 
 

@@ -68,7 +68,9 @@ def test_something_else_is_refused():
 
 def test_a_file_without_tracks_in_a_folder_is_named_and_passed_over(flight, save, tmp_path):
     save(flight.write_csv(), "a.csv")
-    save("Each row has a time latitude longitude and altitude, in feet.\nEnjoy it.\n", "README")
+    save(
+        "Rows hold time, latitude, longitude, altitude.\nOne, two, 3, four, five, six.\n", "README"
+    )
     with pytest.warns(UserWarning, match="README: no track"):
         assert_same_points(read_flights(tmp_path), flight)
 

@@ -14,8 +14,10 @@ CANDIDATES = 8
 GLIDE_FT_PER_KM = 172.0  # three degrees
 CLIMB_FT_PER_KM = 450.0
 TERMINAL_KM, TERMINAL_FT = 20.0, 4500.0
-RUNWAY_KM, RUNWAY_FT = 4.0, 150.0
-STRIP_PENALTY_KM = 3.0
+RUNWAY_KM, RUNWAY_FT = 4.0, 200.0
+HALF_RUNWAY_KM = 1.5
+# How much nearer a strip, and a minor airport, must be than a major one to be preferred.
+HANDICAP_KM = np.array([3.0, 1.0, -1.0])
 GROUND_WITHIN_S, GROUND_WITHIN_KM = 1800.0, 40.0
 
 
@@ -49,7 +51,9 @@ def settle(label: Indices, ends: Ends, other_ends: Ends, shared: Mask) -> Indice
     """
     labelled = atlas().place[label]
     km = km_between(ends.place, labelled)
-    elsewhere = (ends.airport != UNKNOWN) & (km > TERMINAL_KM) & ends.grounded
+    # Some airports are listed tens of kilometres off, so a mere strip overrules only from afar.
+    plain_km = np.where(atlas().size[ends.airport] > 0, TERMINAL_KM, 5 * TERMINAL_KM)
+    elsewhere = (ends.airport != UNKNOWN) & (km > plain_km) & ends.grounded
     gained_km = km_between(other_ends.place, labelled) - km
     roundabout = gained_km < km_between(ends.place, other_ends.place) / 2
     # Nothing flies far from its airport at a third of the height of a normal approach.
@@ -73,7 +77,7 @@ def _ends(
     km = km_between(place[:, None], atlas().place[nearby])
     height_ft = altitude_ft[:, None] - atlas().elevation_ft[nearby]
     # Carry on down the usual slope, and see how far from each airport that meets the ground.
-    ahead_km = np.maximum(height_ft, 0) / slope_ft_km
+    ahead_km = np.maximum(height_ft, 0) / slope_ft_km + HALF_RUNWAY_KM
     aim = place[:, None] + heading[:, None] * ahead_km[..., None] / EARTH_KM
     miss_km = km_between(aim, atlas().place[nearby])
     fits = (km < TERMINAL_KM) & (height_ft < TERMINAL_FT) & (height_ft > -PRESSURE_ERROR_FT)
@@ -89,9 +93,9 @@ def _ends(
 
 def _best(nearby: Indices, miss_km: Floats, leeway_km: Floats | float) -> Indices:
     """The candidate that is missed least, if any is near enough; a strip has to be a lot nearer."""
-    strip = ~atlas().has_airlines[nearby]
-    score = miss_km + STRIP_PENALTY_KM * strip
-    score[score > AIRFIELD_KM + leeway_km * ~strip] = np.inf
+    size = atlas().size[nearby]
+    score = miss_km + HANDICAP_KM[size]
+    score[score > AIRFIELD_KM + leeway_km * (size > 0)] = np.inf
     best = nearby[np.arange(len(nearby)), score.argmin(axis=1)]
     return np.where(np.isfinite(score.min(axis=1)), best, UNKNOWN)
 

@@ -1,7 +1,6 @@
 """Delimited text as a table of text cells. The header is the line with most names that we know."""
 
 import csv
-import re
 from io import StringIO
 from itertools import product
 
@@ -46,22 +45,25 @@ def _find_header(head: list[str], options: Options) -> tuple[int, str] | None:
     """The number of the header's line, and its separator."""
     best, most = None, 1
     for (number, line), separator in product(enumerate(head), SEPARATORS):
-        if separator not in line:
-            continue
-        cells = _cells(line, separator)
-        known = recognise(cells, options)
-        # Prose is full of spaces and of our words, so there a header must have all that we need.
-        prose = separator == " " and (re.search(r"[,;`]", line) or not known.keys() >= {*REQUIRED})
-        if len(known) > most and not prose:
-            best, most = (number, separator), len(known)
-            if known.keys() >= {"timestamp", "altitude"} and most > 3:
-                break
+        known = recognise(_cells(line, separator), options) if separator in line else {}
+        complete = known.keys() >= {*REQUIRED}
+        # Prose uses our words too, with spaces between them, but has no rows of numbers under it.
+        if len(known) > most and (complete or separator != " "):
+            below = [_cells(row, separator) for row in head[number + 1 :] if row.strip()][:3]
+            if not below or any(map(_has_numbers, below)):
+                best, most = (number, separator), len(known)
+                if complete:
+                    break
     return best
 
 
+def _has_numbers(cells: list[str]) -> bool:
+    """Whether two cells are mostly digits, as times and coordinates are however they are spelt."""
+    return sum(2 * sum(map(str.isdigit, cell)) > len(cell) for cell in cells) >= 2
+
+
 def _are_units(cells: list[str]) -> bool:
-    numeric = any(re.fullmatch(r"[-+\d.,]*\d", cell) for cell in cells)
-    return not numeric and any(plain(cell) in UNIT_WORDS for cell in cells)
+    return not _has_numbers(cells) and any(plain(cell) in UNIT_WORDS for cell in cells)
 
 
 def _with_unit(name: str, unit: str) -> str:

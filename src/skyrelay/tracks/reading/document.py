@@ -143,7 +143,7 @@ def _read_parquet(content: bytes) -> pl.DataFrame:
                 "If you trust it, save it as CSV."
             )
         return pl.read_parquet(content)
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
             f"the Parquet file is truncated or damaged ({cause}). Fetch it again."

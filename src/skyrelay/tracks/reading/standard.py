@@ -36,7 +36,8 @@ def standardise(table: pl.DataFrame, options: Options) -> pl.DataFrame:
     longitude = pl.col("longitude")
     wrapped = pl.when(longitude.is_between(180, 360, "right")).then(longitude - 360)
     steps = physics.sample_steps(records)
-    physics.check_axes(steps)
+    if "latitude" not in options.columns:
+        physics.check_axes(steps)
     physics.check_clock(steps)
     records = records.with_columns(wrapped.otherwise(longitude))
     return _in_our_units(records, steps, found, options)

@@ -67,4 +67,4 @@ class Seer:
             for sample, pace in enumerate([1.0, *np.linspace(0.9, 1.1, samples)])
         )
         summary = last.with_columns(status=pl.lit("predicted"), note=pl.lit(None, pl.String))
-        return SimpleNamespace(points=points, summary=summary, notes=[])
+        return SimpleNamespace(points=points, summary=summary)

@@ -105,6 +105,12 @@ def test_batches_do_not_change_the_result(monkeypatch):
     assert in_batches.equals(at_once)
 
 
+def test_a_caveat_is_given_once_however_many_batches_there_are(monkeypatch):
+    monkeypatch.setattr(evaluation, "QUERIES_AT_ONCE", 5)
+    (note,) = evaluate(Seer(NEW, OLD), OLD).notes
+    assert "later" in note
+
+
 def test_draws_around_the_truth_always_hold_it():
     figures = evaluate(Seer(OLD, NEW), NEW, samples=9).figures
     assert figures["overall"]["model"]["eta_inside_80"]["mean"] == 1

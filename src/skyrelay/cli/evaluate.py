@@ -36,7 +36,7 @@ def evaluate(
     from skyrelay.tracks.export import MAP_SUFFIXES, write_table
     from skyrelay.tracks.times import utc
 
-    sources = [model, *files, *(traffic or ())]
+    sources = [str(model), *files, *(traffic or ())]
     if out:
         inputs.check_table_output(out, sources)
         if out.suffix.lower() in MAP_SUFFIXES:

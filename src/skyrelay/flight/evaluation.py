@@ -9,6 +9,7 @@ import polars as pl
 
 from skyrelay import progress
 from skyrelay.flight.baselines import Baselines, Inbound
+from skyrelay.flight.forecast import caveats
 from skyrelay.flight.queries import FEWEST_POINTS, choose_cuts, cut
 from skyrelay.problems import InputError
 from skyrelay.tracks.airports import airport
@@ -49,16 +50,17 @@ def evaluate(
     """
     points = label_routes(read_flights(flights))
     held_out, notes = _held_out(points, predictor.history, since)
+    notes += caveats(held_out.rename({"start": "timestamp"}), predictor.history, None)
     points = points.join(held_out, on="flight_id", how="semi")
     queries = choose_cuts(points, held_out, seed)
     traffic = None if traffic is None else read_records(traffic)
     baselines = Baselines(predictor.history, None if traffic is None else clean(traffic).points)
 
-    errors, errors_ahead, outlines, refusals = [], [], [], []
+    errors, errors_ahead, outlines = [], [], []
+    refusals: list[str] = []
     for batch in progress.track(list(queries.iter_slices(QUERIES_AT_ONCE)), "Evaluating"):
         seen, truth = cut(points, batch)
         forecast = predictor.forecast(seen, samples=samples, traffic=traffic, seed=seed)
-        notes += forecast.notes
         asked = forecast.summary.join(seen, on="flight_id", how="semi")
         refused = asked.join(forecast.points, on="flight_id", how="anti")
         refusals.extend(refused["note"].fill_null(refused["status"]))
@@ -81,7 +83,7 @@ def evaluate(
         recorded=simplify(points, ["flight_id"], 2 * OUTLINE_POINTS * len(held_out)),
         predicted=pl.concat(outlines),
         samples=samples,
-        notes=list(dict.fromkeys(notes)),
+        notes=notes,
     )
 
 

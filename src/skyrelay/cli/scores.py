@@ -54,11 +54,12 @@ def print_breakdowns(evaluation: Evaluation) -> None:
 def _table(title: str, groups: dict[str, Any], names: Iterable[str]) -> Table:
     figures = {name: findings.ERRORS[name] for name in names}
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(title, no_wrap=True, max_width=24)
+    table.add_column(f"{title}\n(flights)", no_wrap=True, max_width=24)
     for figure in figures.values():
         table.add_column(f"{figure.label.split()[0]}\n{figure.unit}", justify="right")
     for group, methods in groups.items():
-        table.add_row(group, style="bold")
+        flights = methods[MODEL]["position_km"]["flights"]
+        table.add_row(f"{group} ({flights:,})", style="bold")
         for method, label in findings.METHOD_NAMES.items():
             cells = (_estimate(each, methods[method].get(name)) for name, each in figures.items())
             table.add_row(f" {label}", *cells, style=None if method == MODEL else "dim")

@@ -44,10 +44,14 @@ def test_flights_and_collections_are_read():
         assert_same_points(read_flights(kind(FLIGHT.to_pandas())), FLIGHT)
 
 
-@pytest.mark.parametrize(("name", "how"), [("a.parquet", {}), ("a.csv", {"parse_dates": [1]})])
+CSV = {"parse_dates": ["timestamp"], "dtype": {"flight_id": str, "icao24": str}}
+
+
+@pytest.mark.parametrize(("name", "how"), [("a.parquet", {}), ("a.csv", CSV)])
 def test_traffic_opens_our_tables(name, how, tmp_path):
     points = read_flights(FLIGHT)
     write_table(points, tmp_path / name)
     [flight] = Traffic.from_file(tmp_path / name, **how)
     assert flight.flight_id == points["flight_id"][0]
+    assert flight.icao24 == "3944e1"
     assert flight.duration == points["timestamp"][-1] - points["timestamp"][0]

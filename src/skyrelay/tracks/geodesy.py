@@ -30,4 +30,9 @@ def lengths(vectors: Floats) -> Floats:
 
 def km_between(a: Floats, b: Floats) -> Floats:
     """Great-circle distance between unit vectors."""
-    return 2 * EARTH_KM * np.arcsin(np.minimum(lengths(a - b) / 2, 1))
+    return arc_km(a - b)
+
+
+def arc_km(chords: Floats) -> Floats:
+    """Great-circle length over each difference of two unit vectors."""
+    return 2 * EARTH_KM * np.arcsin(np.minimum(lengths(chords) / 2, 1))

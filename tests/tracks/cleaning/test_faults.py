@@ -74,6 +74,13 @@ def test_values_that_stick_while_the_clock_runs_go(columns, reason, start):
     assert cleaned.dropped == {reason: 12}
 
 
+def test_level_flight_between_two_spikes_is_not_taken_for_a_stuck_altitude():
+    flight = in_the_air(step_s=5, flight_id="a")
+    spikes = flight["altitude"].clone().scatter([494, 540], [37_000, 30_000])
+    wobbly = flight.with_columns(spikes.scatter(499, 35_975))
+    assert clean(wobbly).dropped == {"altitude spike": 2}
+
+
 def test_a_position_that_the_source_says_is_old_goes():
     flight = in_the_air(flight_id="a").with_columns(position_age_s=40.0 * (ROW == 50))
     assert clean(flight).dropped == {"stale position": 1}

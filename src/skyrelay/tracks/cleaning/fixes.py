@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skyrelay.tracks.geodesy import Floats, km_between
+from skyrelay.tracks.geodesy import Floats, arc_km
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -49,15 +49,20 @@ class Fixes:
 
     @cached_property
     def step_s(self) -> Floats:
-        return self._steps(np.diff(self.time_s))
+        return self._steps(self.time_s)
+
+    @cached_property
+    def move(self) -> Floats:
+        """The chord of each step."""
+        return self._steps(self.place)
 
     @cached_property
     def step_km(self) -> Floats:
-        return self._steps(km_between(self.place[1:], self.place[:-1]))
+        return arc_km(self.move)
 
     @cached_property
     def step_ft(self) -> Floats:
-        return self._steps(np.diff(self.altitude_ft))
+        return self._steps(self.altitude_ft)
 
     @cached_property
     def bounds(self) -> tuple[Indices, Indices]:
@@ -84,11 +89,11 @@ class Fixes:
         starts, ends = self.bounds
         return np.repeat(np.logical_or.reduceat(marked, starts), ends - starts + 1)
 
-    def _steps(self, differences: Floats) -> Floats:
-        """NaN where no step leads, so that every comparison there is false."""
-        steps = np.empty(len(self))
-        steps[1:] = differences
-        steps[self.first] = np.nan
+    def _steps(self, values: Floats) -> Floats:
+        """Differences; NaN where no step leads, so that every comparison there is false."""
+        steps = np.empty_like(values)
+        np.subtract(values[1:], values[:-1], out=steps[1:])
+        steps[self.bounds[0]] = np.nan
         return steps
 
 

@@ -44,7 +44,11 @@ def on_ground(fixes: Fixes) -> Mask:
     ground = np.zeros(len(fixes), bool)
     # An airport that is missing from the list still has taxiing at 0 ft.
     ground[suspects] = ((km < AIRFIELD_KM) & low) | (slow & zero)[suspects]
-    return ground | _rolling(fixes, ground & slow) if ground.any() else ground
+    taxiing = ground & slow
+    if taxiing.any():
+        legs = fixes.in_legs_with(taxiing)
+        ground[legs] |= _rolling(fixes[legs], taxiing[legs])
+    return ground
 
 
 def standing_in_the_air(fixes: Fixes) -> Mask:

@@ -35,8 +35,7 @@ def altitude_jumps(fixes: Fixes) -> Jumps:
 def position_jumps(fixes: Fixes) -> Jumps:
     """Steps that depart from the velocity around them."""
     explained_km = 1 + 0.002 * fixes.step_s**2  # a turn at 0.4 g
-    moves = np.diff(fixes.place, axis=0, prepend=fixes.place[:1])
-    return _jumps(fixes, moves, explained_km / EARTH_KM)
+    return _jumps(fixes, fixes.move, explained_km / EARTH_KM)
 
 
 def altitude_excursion(fixes: Fixes) -> Mask:
@@ -54,14 +53,17 @@ def frozen_altitude(fixes: Fixes) -> Mask:
     jumps = altitude_jumps(fixes)
     leap = jumps.at[(jumps.strength > BLOCK_FACTOR) & (fixes.step_ft[jumps.at - 1] == 0)]
     stuck = neighbours(fixes.step_ft != 0)[0][leap - 1]
-    earlier = fixes.inward(stuck, fixes.bounds_around(stuck)[0], 30)
+    first, last = fixes.bounds_around(leap)
+    earlier, later = fixes.inward(stuck, first, 30), fixes.inward(leap, last, 30)
+    # Level flight between two spikes has the same shape, so the leap must be the only jump about.
+    alone = np.diff(np.searchsorted(jumps.at, [earlier, later], "right"), axis=0)[0] == 1
 
     def rate(start: Indices, end: Indices) -> Floats:
         seconds = np.maximum(fixes.time_s[end] - fixes.time_s[start], 1)
         return (fixes.altitude_ft[end] - fixes.altitude_ft[start]) / seconds
 
     before, across = rate(earlier, stuck), rate(stuck, leap)
-    carries_on = np.abs(across - before) < 0.7 * np.maximum(np.abs(across), np.abs(before))
+    carries_on = alone & (np.abs(across - before) < 0.7 * np.maximum(abs(across), abs(before)))
     return _between(len(fixes), stuck[carries_on] + 1, leap[carries_on])
 
 
@@ -89,15 +91,20 @@ def _stubs(fixes: Fixes, jumps: Jumps) -> tuple[Indices, Indices]:
 
 def _jumps(fixes: Fixes, moves: Floats, explained: Floats) -> Jumps:
     step_s = np.maximum(fixes.step_s, 0.1)
-    rates = moves / step_s[:, None]
+    speed = lengths(moves) / step_s
     # The median is slow, so it is only taken where the rate changes enough to matter.
-    change = lengths(np.diff(rates, axis=0, prepend=np.nan))
-    change = np.fmax(change, np.roll(change, -1))
-    at = np.flatnonzero((change * step_s > explained) & (step_s <= LONGEST_STEP_S))
+    along = np.einsum("ij,ij->i", moves[1:], moves[:-1]) / (step_s[1:] * step_s[:-1])
+    change_squared = speed[1:] ** 2 + speed[:-1] ** 2 - 2 * along  # the law of cosines
+    allowed = np.where(step_s <= LONGEST_STEP_S, (explained / step_s) ** 2, np.inf)
+    at = np.union1d(
+        np.flatnonzero(change_squared > allowed[1:]) + 1,
+        np.flatnonzero(change_squared > allowed[:-1]),
+    )
     first, last = fixes.bounds_around(at)
     at, first, last = (index[last - first >= 5] for index in (at, first, last))
     around = np.clip(at - 2, first + 1, last - 4)[:, None] + np.arange(5)
-    offset = moves[at] - np.sort(rates[around], axis=1)[:, 2] * step_s[at, None]
+    rates = moves[around] / step_s[around, None]
+    offset = moves[at] - np.sort(rates, axis=1)[:, 2] * step_s[at, None]
     strength = lengths(offset) / explained[at]
     return Jumps(at[strength > 1], offset[strength > 1], strength[strength > 1])
 

@@ -45,15 +45,28 @@ def fleet(prefix, days, **shape):
     return pl.concat(flight(f"{prefix}{day}", day=day, **shape) for day in days)
 
 
+def passes(flights, first=30, last=70):
+    """What one region's receivers hear of these flights: a stretch of each, and no airports."""
+    heard = flights.filter(pl.int_range(pl.len()).over("flight_id").is_between(first, last))
+    return heard.with_columns(origin=pl.lit(None, pl.String), destination=pl.lit(None, pl.String))
+
+
+def waypoints(flights):
+    """Plans that these flights follow closely."""
+    some = flights.filter(pl.int_range(pl.len()).over("flight_id") % 10 == 0)
+    return some.select("flight_id", "latitude", "longitude")
+
+
 class Seer:
     """Answers with what each flight really did, `high_ft` too high. Its draws run early or late."""
 
     def __init__(self, history, future, high_ft=0.0):
         self.history, self.future, self.high_ft = history, future, high_ft
-        self.asked = []
+        self.asked, self.told = [], []
 
-    def forecast(self, flights, *, samples=0, traffic=None, seed=0):
+    def forecast(self, flights, *, samples=0, **told):
         self.asked.append(flights)
+        self.told.append(told)
         last = flights.group_by("flight_id").agg(now=pl.max("timestamp"))
         rest = (
             last.with_columns(whole=pl.col("flight_id").str.replace(r"@\d+$", ""))

@@ -3,6 +3,7 @@ import json
 import polars as pl
 import pytest
 import toy_airline
+from airways import waypoints
 from pytest import approx
 from typer.testing import CliRunner
 
@@ -52,11 +53,28 @@ def test_traffic_reaches_the_model_and_the_nearest_flights_alone(model, days):
     assert changed == ["model", "nearest_flights"]
 
 
+def test_a_horizon_is_printed_by_look_ahead_beside_a_straight_line(model, days):
+    printed = run(model, days, "--horizon", "10min").stdout
+    assert "9-10 min (12)" in printed and "Straight line" in printed
+    assert "Landing" not in printed and "arrive" not in printed
+
+
+def test_plans_reach_the_model_and_add_a_baseline(model, days, tmp_path):
+    waypoints(pl.read_csv(days)).write_csv(tmp_path / "plans.csv")
+    without, planned = (
+        json.loads(run(model, days, "--json", *more).stdout)["overall"]
+        for more in ([], ["--plans", tmp_path / "plans.csv"])
+    )
+    changed = [method for method in planned if planned[method] != without.get(method)]
+    assert changed == ["model", "filed_plan"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--since", "2030-01-01"], r"days\.csv: No flight is left.*began before 2030"),
         (["--since", "last week"], "is not a time"),
+        (["--horizon", "soon"], "is not a length of time"),
         (["--out", "errors.kml"], r"errors\.kml.*\.csv"),
         (["--report", "page.pdf"], r"page\.pdf.*\.html"),
     ],

@@ -1,11 +1,14 @@
+import numpy as np
 import polars as pl
 import pytest
-from airways import fleet, flight
+from airways import fleet, flight, track
+from pytest import approx
 
-from skyrelay.flight.baselines import Baselines, Inbound
+from skyrelay.flight.baselines import Baselines, Inbound, straight_line
 from skyrelay.problems import InputError
 from skyrelay.tracks.airports import airport
 from skyrelay.tracks.errors import Comparison
+from skyrelay.tracks.geodesy import degrees
 from skyrelay.tracks.track import Track
 
 
@@ -44,6 +47,24 @@ def test_a_new_destination_is_flown_to_directly():
     baselines = Baselines(fleet("old", range(3)))
     found = scores(baselines.nearest_flights, flight("new", "NZAA", "NSTU", day=9), 2)
     assert found["arrived"] and found["path_km"] < 0.1
+
+
+@pytest.mark.parametrize("seen", [2, 20, 90, 160])
+def test_a_plan_is_flown_from_its_next_waypoint_with_its_detour_counted_once(seen):
+    baselines, new = Baselines(fleet("old", range(3), bend_km=150)), flight("new", bend_km=-150)
+    route = Track.of(new).places[::10]
+    found = scores(lambda inbound: baselines.as_filed(inbound, route), new, seen)
+    assert found["path_km"] < 1 and found["eta_min"] < 1.5
+    assert found["arrived"] and found["flyable"]
+
+
+def test_a_straight_line_holds_the_last_minutes_velocity_and_levels_off_after_two():
+    seen = track([0, 60, 120], [1, 0, 0], [179.7, 179.8, 179.9], [5000, 5000, 6000])
+    ahead = straight_line(seen, 600).at(120 + np.array([60, 120, 600]))
+    latitude, longitude = degrees(ahead.places)
+    assert latitude == approx([0, 0, 0], abs=1e-9)
+    assert longitude % 360 == approx([180, 180.1, 180.9])
+    assert ahead.altitude_ft == approx([7000, 8000, 8000])
 
 
 def test_flights_that_never_arrive_give_no_baseline():

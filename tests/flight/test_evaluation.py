@@ -6,8 +6,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from airways import Seer, fleet, flight
+from airways import Seer, fleet, flight, waypoints
 from pytest import approx
+from winds import era5
 
 import skyrelay
 from skyrelay.flight import evaluation
@@ -109,6 +110,49 @@ def test_a_caveat_is_given_once_however_many_batches_there_are(monkeypatch):
     monkeypatch.setattr(evaluation, "QUERIES_AT_ONCE", 5)
     (note,) = evaluate(Seer(NEW, OLD), OLD).notes
     assert "later" in note
+
+
+def test_each_query_is_given_its_flights_plan_and_one_without_is_given_none(monkeypatch):
+    monkeypatch.setattr(evaluation, "QUERIES_AT_ONCE", 8)
+    seer, plans = Seer(OLD, NEW), waypoints(NEW.remove(flight_id="new8"))
+    queries = evaluate(seer, NEW, plans=plans, weather=era5()).queries
+    first, second = seer.told
+    assert first["plans"] is second["plans"] and first["weather"] is second["weather"]
+    given = first["plans"].of(pl.concat(seer.asked))
+    assert set(given["flight_id"]) == set(queries.remove(flight_id="new8")["query_id"])
+    for _, route in given.group_by("flight_id"):
+        assert route["latitude"].to_list() == plans.filter(flight_id="new5")["latitude"].to_list()
+
+
+def test_a_plan_filed_under_a_callsign_and_date_finds_its_queries():
+    plan = waypoints(NEW.filter(flight_id="new6")).drop("flight_id")
+    plan = plan.with_columns(callsign=pl.lit("SKY1"), date=pl.lit("2024-03-07"))
+    queries = evaluate(Seer(OLD, NEW), NEW, plans=plan).queries
+    assert queries.filter("has_plan")["flight_id"].to_list() == ["new6"] * 4
+
+
+def test_the_filed_plan_is_compared_on_the_same_queries_and_judged_where_there_was_one():
+    result = evaluate(Seer(OLD, NEW), NEW, plans=waypoints(NEW.remove(flight_id="new8")))
+    figures = result.figures
+    assert {each["path_km"]["queries"] for each in figures["overall"].values()} == {16}
+    filed, none = figures["by_plan"]["filed"], figures["by_plan"]["none"]
+    assert filed["filed_plan"]["path_km"]["mean"] < 1 < filed["great_circle"]["path_km"]["mean"]
+    assert none["filed_plan"] == none["great_circle"]
+    assert figures["gain_over"]["filed_plan"]["path_km"]["flights"] == 3
+    assert result.notes == ["Found a filed plan for 3 of 4 flights."]
+    assert "filed_plan_eta_min" in result.per_query().columns
+
+
+def test_plans_of_none_of_the_held_out_flights_add_no_baseline():
+    result = evaluate(Seer(OLD, NEW), pl.concat([OLD, NEW]), plans=waypoints(OLD))
+    assert result.methods == ["model", "nearest_flights", "great_circle"]
+    assert result.notes[-1] == "Found a filed plan for 0 of 4 flights."
+
+
+def test_the_recorded_air_reaches_the_model():
+    seer, air = Seer(OLD, NEW), {"u_wind": 20.0, "v_wind": -5.0, "temperature": 220.0}
+    evaluate(seer, NEW.with_columns(**air))
+    assert seer.asked[0].select(air.keys()).unique().to_dicts() == [air]
 
 
 def test_draws_around_the_truth_always_hold_it():

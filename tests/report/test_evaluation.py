@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from airways import Seer, fleet, flight
+from airways import Seer, fleet, flight, passes, waypoints
 from playwright.sync_api import expect
 
 from skyrelay.flight.evaluation import evaluate
@@ -43,6 +43,29 @@ def test_the_worst_flight_leads_the_list_and_can_be_opened(page, visit):
     expect(tab.locator(".row strong").first).to_have_text("stray")
     tab.locator("[data-row]").first.click()
     expect(tab.locator(".detail h3")).to_have_text("stray")
+
+
+def test_regional_traffic_is_shown_by_look_ahead_with_no_landing_figure(tmp_path, visit):
+    regional = evaluate(Seer(passes(OLD), NEW), passes(NEW), samples=4)
+    write_evaluation(tmp_path / "region.html", regional)
+    tab = visit(tmp_path / "region.html")
+    expect(tab.locator(".verdict")).to_contain_text("below that of a straight line")
+    expect(tab.locator("[data-ahead=position_km] .line")).to_have_count(2)
+    expect(tab.locator("tbody", has_text="9-10 min")).to_contain_text("5 flights")
+    tab.locator(".row").first.click()
+    expect(tab.locator(".legend")).to_contain_text("Straight line")
+    words = tab.locator("body").inner_text().lower()
+    assert "energy score" in words and "landing" not in words and "arrive" not in words
+
+
+def test_the_filed_plan_is_drawn_as_a_third_baseline(tmp_path, visit):
+    planned = evaluate(Seer(OLD, NEW), NEW, plans=waypoints(NEW.remove(flight_id="new5")))
+    write_evaluation(tmp_path / "plans.html", planned)
+    tab = visit(tmp_path / "plans.html")
+    expect(tab.locator(".verdict")).to_contain_text("a plan (4 of 5 flights)")
+    expect(tab.locator("[data-ahead=position_km] .line")).to_have_count(4)
+    tab.locator(".row").first.click()
+    expect(tab.locator(".legend")).to_contain_text("Filed plan")
 
 
 def test_one_flight_without_draws_makes_a_page(tmp_path, visit):

@@ -32,6 +32,23 @@ def write(path, *flights, draws=0, refused=()):
     return path
 
 
+def write_ahead(path, **summary):
+    """A page on which an overflight is predicted ten minutes ahead."""
+    flown = flight("over")
+    summary = (
+        flown[59]
+        .select(
+            *("flight_id", "callsign"),
+            **{name: pl.lit(None, pl.String) for name in ("origin", "destination")},
+            last_seen="timestamp",
+            landing_time=pl.lit(None, flown["timestamp"].dtype),
+        )
+        .with_columns(**{name: pl.lit(value) for name, value in summary.items()})
+    )
+    write_predictions(path, flown[:60], flown[60:80].with_columns(sample=0), summary)
+    return path
+
+
 def picture(tab):
     tab.wait_for_selector(".map[aria-busy=false]")
     return tab.locator(".map canvas").first.evaluate("canvas => canvas.toDataURL()")
@@ -49,6 +66,22 @@ def test_a_flight_without_an_answer_is_listed_with_its_reason(tmp_path, visit):
     tab = visit(write(tmp_path / "page.html", flight("a"), refused=["lost"]))
     tab.locator(".row").last.click()
     expect(tab.locator(".detail")).to_contain_text("destination unknown")
+
+
+def test_a_forecast_to_a_horizon_shows_how_far_it_goes_and_no_landing(tmp_path, visit):
+    tab = visit(write_ahead(tmp_path / "page.html"))
+    expect(tab.locator(".row span")).to_have_text("+10 min")
+    expect(tab.locator(".facts dd")).to_have_text(
+        ["2024-03-01 06:29 UTC", "2024-03-01 06:39 UTC", "not known"]
+    )
+    words = tab.locator("body").inner_text()
+    assert "Land" not in words and "?" not in words
+
+
+def test_an_inferred_destination_is_shown_with_its_confidence(tmp_path, visit):
+    guess = {"destination": "LIRF", "destination_source": "track", "destination_confidence": 0.87}
+    tab = visit(write_ahead(tmp_path / "page.html", **guess))
+    expect(tab.locator(".detail")).to_contain_text("LIRF, inferred from the track, 87% sure")
 
 
 def test_the_map_zooms_and_pans(tmp_path, visit):

@@ -19,24 +19,35 @@ def evaluate(
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="Use only flights that began from then on.")
     ] = None,
+    horizon: Annotated[
+        str | None,
+        typer.Option(
+            metavar="10min|landing",
+            help="Ask this far ahead with no destination, or to the landing. "
+            "The default is landing where most flights are seen to land, and else 10min.",
+        ),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Write the errors of each query.")
     ] = None,
     report: options.Report = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
     traffic: options.Traffic = None,
+    weather: options.Weather = None,
+    plans: options.Plans = None,
     samples: options.Samples = 0,
     seed: options.Seed = 0,
 ) -> None:
-    """Measure a model's errors on finished flights, beside two baselines."""
+    """Measure a model's errors on flights that it has not seen, beside baselines."""
     from skyrelay.cli.scores import print_breakdowns, print_headline
     from skyrelay.flight import evaluation
     from skyrelay.flight.predictor import Predictor
     from skyrelay.report.evaluation import write_evaluation
     from skyrelay.tracks.export import MAP_SUFFIXES, write_table
     from skyrelay.tracks.times import utc
+    from skyrelay.tracks.weather import read_weather
 
-    sources = [str(model), *files, *(traffic or ())]
+    sources = [str(model), *files, *(traffic or ()), *(weather or ()), *(plans or ())]
     if out:
         inputs.check_table_output(out, sources)
         if out.suffix.lower() in MAP_SUFFIXES:
@@ -46,10 +57,14 @@ def evaluate(
     moment = utc(since) if since else None
 
     predictor, points = Predictor.load(model), reader.flights(files).points
-    recent = reader.records(traffic) if traffic else None
+    known = {
+        "traffic": reader.records(traffic) if traffic else None,
+        "weather": read_weather(weather) if weather else None,
+        "plans": reader.plans(plans),
+    }
     try:
         result = evaluation.evaluate(
-            predictor, points, since=moment, traffic=recent, samples=samples, seed=seed
+            predictor, points, since=moment, horizon=horizon, **known, samples=samples, seed=seed
         )
     except InputError as problem:
         raise InputError(f"{', '.join(files)}: {problem}") from None

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -58,7 +58,7 @@ def train(
     predictor.save(out)
     results.print(_describe(predictor.findings))
     results.print(f"Wrote {out}. It holds the recorded flights: sharing it shares them.")
-    _print_held_out(predictor, points, seed)
+    _print_held_out(predictor, points, known, seed)
 
 
 def _on_route(points: "pl.DataFrame", route: str) -> "pl.DataFrame":
@@ -104,7 +104,9 @@ def _describe(findings: "Findings") -> str:
     return "\n".join(lines)
 
 
-def _print_held_out(predictor: "Predictor", points: "pl.DataFrame", seed: int) -> None:
+def _print_held_out(
+    predictor: "Predictor", points: "pl.DataFrame", known: dict[str, Any], seed: int
+) -> None:
     """Evaluate on held-out flights, with a model that does not have them as precedents."""
     import polars as pl
 
@@ -117,7 +119,7 @@ def _print_held_out(predictor: "Predictor", points: "pl.DataFrame", seed: int) -
     blind = replace(predictor, history=predictor.history.filter(~flight.is_in(held_out)))
     some = held_out[:: -(-len(held_out) // SUMMARY_FLIGHTS)]
     try:
-        evaluation = evaluate(blind, points.filter(flight.is_in(some)), seed=seed)
+        evaluation = evaluate(blind, points.filter(flight.is_in(some)), **known, seed=seed)
     except InputError as problem:  # the model is written, and is none the worse for this
         notes.print(f"No held-out summary. {problem}")
     else:

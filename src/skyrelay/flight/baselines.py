@@ -1,11 +1,11 @@
-"""What a model has to beat: a great circle, and the nearest recorded flights.
+"""What a model has to beat: a great circle, the nearest flights, a filed plan, a straight line.
 
-Both work on the destination's chart and learn from the same flights as the model.
+All but the last work on the destination's chart and learn from the same flights as the model.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isqrt
 from typing import Self
@@ -15,10 +15,11 @@ import polars as pl
 from scipy.spatial.distance import cdist
 
 from skyrelay.flight.chart import Places, from_chart, to_chart
+from skyrelay.flight.filed import _rest_of
 from skyrelay.problems import InputError
 from skyrelay.tracks.airports import Airport, airport
 from skyrelay.tracks.cleaning.endpoints import GLIDE_FT_PER_KM
-from skyrelay.tracks.geodesy import Floats, unit_vectors
+from skyrelay.tracks.geodesy import Floats, km_between, unit_vectors
 from skyrelay.tracks.logbook import one_row_each
 from skyrelay.tracks.recognition import recorded_in
 from skyrelay.tracks.track import Track, cruise_rows, tracks_by
@@ -41,6 +42,9 @@ STALE_KM, STALE_AFTER_S = 60.0, 86_400.0
 # What arriving adds to any distance to go, when a neighbour's time is scaled by distance.
 ARRIVAL_KM = 150.0
 REJOIN_S = 1200.0
+
+# A straight line keeps the velocity of the last minute; climbs and descents soon level off.
+VELOCITY_OVER_S, CLIMB_HELD_S, CEILING_FT = 60.0, 120.0, 45_000.0
 
 
 @dataclass(frozen=True)
@@ -94,18 +98,23 @@ class Profile:
     # Progress toward the destination at each of BANDS_FT, so detours and winds are allowed for.
     outbound_km_s: Floats
     inbound_km_s: Floats
+    # Progress for each km flown, in either half of a flight.
+    outbound_directness: float
+    inbound_directness: float
 
     @classmethod
     def fit(cls, arrivals: Sequence[Inbound]) -> Self:
-        climbs, descents, outbound, inbound = [], [], [], []
+        climbs, descents, outbound, inbound, directness = [], [], [], [], []
         for flight in arrivals:
             height_ft, to_go_km = flight.altitude_ft, flight.to_go_km
             top, bottom = cruise_rows(height_ft)
             climbs.append((height_ft[top] - height_ft[0], to_go_km[0] - to_go_km[top]))
             descents.append((height_ft[bottom] - height_ft[-1], to_go_km[bottom] - to_go_km[-1]))
             middle = min((top + bottom) // 2, len(height_ft) - 2)
-            outbound.append(_paces(flight, slice(middle + 2)))
-            inbound.append(_paces(flight, slice(middle, None)))
+            first, second = slice(middle + 2), slice(middle, None)
+            outbound.append(_paces(flight, first))
+            inbound.append(_paces(flight, second))
+            directness.append((_directness(flight, first), _directness(flight, second)))
         return cls(
             _gradient_ft_km(climbs),
             _gradient_ft_km(descents),
@@ -113,11 +122,26 @@ class Profile:
             np.array([flight.altitude_ft.max() for flight in arrivals]),
             _usual_pace(np.stack(outbound)),
             _usual_pace(np.stack(inbound)),
+            *np.median(directness, axis=0),
         )
 
-    def fly_direct(self, flight: Inbound) -> Track:
-        """The rest of a flight along the great circle."""
-        to_go_km, now_ft = flight.to_go_km[-1], flight.altitude_ft[-1]
+    def without_detours(self) -> Self:
+        """The profile by distance flown, for a way that spells out its own detours."""
+        return replace(
+            self,
+            climb_ft_km=self.climb_ft_km * self.outbound_directness,
+            descent_ft_km=self.descent_ft_km * self.inbound_directness,
+            outbound_km_s=self.outbound_km_s / self.outbound_directness,
+            inbound_km_s=self.inbound_km_s / self.inbound_directness,
+            outbound_directness=1.0,
+            inbound_directness=1.0,
+        )
+
+    def fly(self, flight: Inbound, way: Places) -> Track:
+        """The rest of a flight, along a `way` from where it is to its destination."""
+        corners = from_chart(way, _centre(flight.destination))
+        marks_km = np.append(0, np.cumsum(km_between(corners[:-1], corners[1:])))
+        to_go_km, now_ft = marks_km[-1], flight.altitude_ft[-1]
         flown_km, left_km = SHARES * to_go_km, (1 - SHARES) * to_go_km
         by_likeness = np.argsort(np.abs(self.trips_km - flight.to_go_km[0]))
         usual_ft = np.median(self.cruises_ft[by_likeness[: isqrt(len(by_likeness))]])
@@ -139,18 +163,19 @@ class Profile:
             own = np.clip(np.abs(flight.velocity_km_s(600)[-1]) / speed_km_s[0], 0.7, 1.3)
             speed_km_s *= 1 + (own - 1) * np.exp(-flown_km / OWN_SPEED_KM) * (climb_ft < glide_ft)
         after_s = np.cumsum(np.diff(flown_km, prepend=0) / speed_km_s)
-        return flight.onward(after_s, flight.place[-1] * (1 - SHARES), altitude_ft)
+        return flight.onward(after_s, np.interp(flown_km, marks_km, way), altitude_ft)
 
 
 class Baselines:
-    """Both baselines, from a model's recorded flights and any cleaned `traffic` beyond them."""
+    """Ways to a landing, from a model's recorded flights and any cleaned `traffic` beyond them."""
 
     def __init__(self, history: pl.DataFrame, traffic: pl.DataFrame | None = None) -> None:
         self._arrivals = _arrivals(history)
         if not self._arrivals:
             raise InputError(
                 "None of the model's flights is seen to arrive, so there is nothing to compare it "
-                "with. Train it on some flights that were recorded down to their final approach."
+                "with. Train it on some that were recorded down to their final approach, or give "
+                "--horizon 10min."
             )
         self._anywhere = Profile.fit([one for some in self._arrivals.values() for one in some])
         self._profiles = {
@@ -167,7 +192,12 @@ class Baselines:
 
     def great_circle(self, flight: Inbound) -> Track:
         """Straight to the destination, at the usual heights and speeds of flights that go there."""
-        return self._profiles.get(flight.destination, self._anywhere).fly_direct(flight)
+        return self._profile(flight).fly(flight, np.append(flight.place[-1], 0))
+
+    def as_filed(self, flight: Inbound, waypoints: Floats) -> Track:
+        """From the next waypoint on to the destination, at the same heights and speeds."""
+        way = _rest_of(to_chart(waypoints, _centre(flight.destination)), flight.place[-1])
+        return self._profile(flight).without_detours().fly(flight, way)
 
     def nearest_flights(self, flight: Inbound) -> Track:
         """The median of what the most similar arrivals did from their most similar moments."""
@@ -183,6 +213,20 @@ class Baselines:
         rests = [_follow(flight, landed[each], int(apart_km[each].argmin())) for each in nearest]
         after_s, ahead, aside, altitude_ft = np.median(rests, axis=0)
         return flight.onward(after_s, (ahead + 1j * aside) * flight.place[-1], altitude_ft)
+
+    def _profile(self, flight: Inbound) -> Profile:
+        return self._profiles.get(flight.destination, self._anywhere)
+
+
+def straight_line(seen: Track, horizon_s: float) -> Track:
+    """Holds the ground velocity up to the horizon, and the climb for `CLIMB_HELD_S`."""
+    now_s, here, now_ft = seen.time_s[-1], seen.places[-1], seen.altitude_ft[-1]
+    over_s = min(VELOCITY_OVER_S, np.ptp(seen.time_s))
+    before = seen.at(np.array([now_s - over_s]))
+    after_s = np.arange(0, horizon_s + STEP_S, STEP_S)
+    places = from_chart(-to_chart(before.places, here) / over_s * after_s, here)
+    climb_ft = (now_ft - before.altitude_ft) / over_s * np.minimum(after_s, CLIMB_HELD_S)
+    return Track(now_s + after_s, places, np.clip(now_ft + climb_ft, 0, max(now_ft, CEILING_FT)))
 
 
 def _arrivals(points: pl.DataFrame) -> defaultdict[Airport, list[Inbound]]:
@@ -215,13 +259,18 @@ def _gradient_ft_km(slopes: Sequence[tuple[float, float]]) -> float:
     return float(np.median(gradients or [GLIDE_FT_PER_KM]))
 
 
+def _directness(flight: Inbound, rows: slice) -> float:
+    """The progress toward the destination for each km of part of a flight."""
+    flown_km = np.abs(np.diff(flight.place[rows])).sum()
+    return max(-np.diff(flight.to_go_km[rows]).sum(), 1) / max(flown_km, 1)
+
+
 def _paces(flight: Inbound, rows: slice) -> Floats:
     """The progress (km/s) of part of a flight in each of BANDS_FT; NaN where it did not fly.
 
     All the bands share any detour.
     """
-    flown_km = np.abs(np.diff(flight.place[rows]))
-    gained_km = flown_km * -np.diff(flight.to_go_km[rows]).sum() / max(flown_km.sum(), 1)
+    gained_km = np.abs(np.diff(flight.place[rows])) * _directness(flight, rows)
     band = np.abs(flight.altitude_ft[rows][1:, None] - BANDS_FT).argmin(axis=1)
     gained_km, spent_s = (
         np.bincount(band, amount, len(BANDS_FT))

@@ -1,37 +1,55 @@
-"""Cutting finished flights short, to ask for an end that is already known."""
+"""Cutting recorded flights short, to ask for what is already known to follow."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from skyrelay.flight.archive import AIR
+from skyrelay.tracks.plans import Plans, read_plans
 from skyrelay.tracks.scorecard import PHASES, STARTS
-from skyrelay.tracks.table import LABELS, POSITION
-from skyrelay.tracks.track import Track, cruise_rows, tracks_by
+from skyrelay.tracks.table import LABELS, POSITION, with_blanks
+from skyrelay.tracks.track import Track, tracks_by
 
-# A flight is cut once at random between each two of these shares of its duration.
-EN_ROUTE = np.linspace(0.1, 0.92, 4)
+CUTS_EN_ROUTE = 3
 # A query needs two points to show, and an en-route one a third and two to predict.
 FEWEST_POINTS = 5
 
 
-def choose_cuts(points: pl.DataFrame, flights: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """One row a query: at take-off, if that was recorded, and up to three times en route.
+class Cut(NamedTuple):
+    row: int  # the last that is shown
+    phase: str
 
-    `flights` are the rows of the logbook to cut. Each has at least `FEWEST_POINTS`.
-    """
+
+Cutter = Callable[[Track, bool, np.random.Generator], list[Cut]]
+
+
+def rows_between(
+    track: Track, first_s: float, last_s: float, rng: np.random.Generator
+) -> list[int]:
+    """The rows reached at a random moment in each of `CUTS_EN_ROUTE` equal parts of a span."""
+    edges_s = np.linspace(first_s, last_s, CUTS_EN_ROUTE + 1)
+    rows = np.searchsorted(track.time_s, rng.uniform(edges_s[:-1], edges_s[1:]), "right") - 1
+    return [int(row) for row in np.unique(np.clip(rows, 2, len(track) - 3))]
+
+
+def list_queries(
+    points: pl.DataFrame, flights: pl.DataFrame, cutter: Cutter, seed: int
+) -> pl.DataFrame:
+    """One row a query. `flights` are rows of the logbook, each with `FEWEST_POINTS` or more."""
     rng, tracks = np.random.default_rng(seed), tracks_by(points)
-    cuts = []
-    for name, departs in flights.select("flight_id", "departs").iter_rows():
-        track = tracks[name]
-        moments_s = track.time_s[0] + np.ptp(track.time_s) * rng.uniform(
-            EN_ROUTE[:-1], EN_ROUTE[1:]
-        )
-        rows = np.clip(np.searchsorted(track.time_s, moments_s) - 1, 2, len(track) - 3)
-        for row in [1] * departs + np.unique(rows).tolist():
-            cuts.append((f"{name}@{row + 1}", name, _phase(track, row), track.time_s[row]))
+    cuts = [
+        (f"{name}@{row + 1}", name, phase, tracks[name].time_s[row])
+        for name, departs in flights.select("flight_id", "departs").iter_rows()
+        for row, phase in cutter(tracks[name], departs, rng)
+    ]
+    schema = dict.fromkeys(("query_id", "flight_id", "phase"), pl.String) | {"asked_s": pl.Float64}
     asked_us = (pl.col("asked_s") * 1e6).round().cast(pl.Int64)
     start = pl.when(pl.col("phase") == "take_off").then("phase").otherwise(pl.lit("en_route"))
     return (
-        pl.DataFrame(cuts, ["query_id", "flight_id", "phase", "asked_s"], orient="row")
+        pl.DataFrame(cuts, schema, orient="row")
         .join(flights, on="flight_id", maintain_order="left")
         .select(
             "query_id",
@@ -44,25 +62,30 @@ def choose_cuts(points: pl.DataFrame, flights: pl.DataFrame, seed: int) -> pl.Da
     )
 
 
-def cut(points: pl.DataFrame, queries: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """What each query shows and what it hides, both with the query's id as `flight_id`.
+def cut(
+    points: pl.DataFrame, queries: pl.DataFrame, horizon: timedelta | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What each query shows, and what it hides up to any horizon, with its id as `flight_id`.
 
     The hidden part keeps one recorded point a minute, so that well-covered stretches weigh no more
     than others. Columns that tell of the whole flight, such as its route, are in neither.
     """
     rows = (
         queries.select("query_id", "flight_id", "asked_at")
-        .join(points, on="flight_id", maintain_order="left_right")
-        .with_columns(flight_id="query_id", shown=pl.col("timestamp") <= pl.col("asked_at"))
+        .join(with_blanks(points, *AIR), on="flight_id", maintain_order="left_right")
+        .with_columns(flight_id="query_id", ahead=pl.col("timestamp") - pl.col("asked_at"))
     )
-    track = ("flight_id", "timestamp", *POSITION)
-    last_of_minute = pl.col("timestamp").dt.truncate("1m").is_last_distinct().over("flight_id")
-    hidden = rows.filter(~pl.col("shown")).filter(last_of_minute)
-    return rows.filter("shown").select(*track, *LABELS), hidden.select(track)
+    ahead, track = pl.col("ahead"), ("flight_id", "timestamp", *POSITION)
+    shown, hidden = rows.filter(ahead <= timedelta(0)), rows.filter(ahead > timedelta(0))
+    hidden = hidden.filter(ahead <= horizon) if horizon else hidden
+    last_of_minute = (ahead / timedelta(minutes=1)).ceil().is_last_distinct().over("flight_id")
+    return shown.select(*track, *LABELS, *AIR), hidden.filter(last_of_minute).select(track)
 
 
-def _phase(track: Track, row: int) -> str:
-    top, bottom = cruise_rows(track.altitude_ft)
-    if row == 1:
-        return "take_off"
-    return "climb" if row < top else "cruise" if row <= bottom else "descent"
+def plans_for(queries: pl.DataFrame, waypoints: pl.DataFrame) -> Plans | None:
+    """The flights' `waypoints` as plans under the ids of their queries."""
+    asked = queries.select("query_id", "flight_id")
+    filed = asked.join(waypoints, on="flight_id", maintain_order="left_right")
+    if filed.is_empty():
+        return None
+    return read_plans(filed.select("latitude", "longitude", flight_id="query_id"))

@@ -1,15 +1,15 @@
 """The page of `skyrelay evaluate`: whether to trust a model, and why."""
 
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from skyrelay.report import findings
 from skyrelay.report.drawing import explorer_data, layer
 from skyrelay.report.page import write_page
-from skyrelay.tracks.scorecard import AHEAD_MIN, METHODS, MODEL, Evaluation
+from skyrelay.tracks.scorecard import MODEL, Evaluation, band_edges_min
 
 WORST_FLIGHTS = 10
 # A band of look-ahead that few flights reach has an interval that would dwarf the chart.
@@ -18,6 +18,7 @@ FEWEST_IN_BAND = 5
 
 def write_evaluation(path: Path | str, evaluation: Evaluation) -> None:
     """Draw an evaluation. Its flights are listed from the worst to the best."""
+    figures = evaluation.figures
     queries = evaluation.per_query().with_columns(part=pl.int_range(pl.len()).over("flight_id"))
     flights = (
         queries.group_by("flight_id")
@@ -34,12 +35,12 @@ def write_evaluation(path: Path | str, evaluation: Evaluation) -> None:
         layer(evaluation.recorded, pl.lit("recorded")),
         layer(predicted, kind, pl.col("part")),
     ) | {
-        "queries": queries.select("row", "phase", "asked_at", *_headline_errors()),
+        "queries": queries.select("row", "phase", "asked_at", *_headline_errors(evaluation)),
         "ahead": _errors_ahead(evaluation),
-        "calibration": evaluation.calibration() if evaluation.has_draws else None,
-        "methods": findings.METHOD_NAMES,
+        "calibration": evaluation.calibration() if evaluation.has_calibration else None,
+        "methods": findings.methods(figures),
         "phases": findings.PHASE_NAMES,
-        "headline": {name: asdict(findings.ERRORS[name]) for name in findings.HEADLINE},
+        "headline": {name: asdict(each) for name, each in findings.headline(figures).items()},
     }
     worst = queries.filter(pl.col("row") < WORST_FLIGHTS).sort("position_km", descending=True)
     write_page(
@@ -48,25 +49,27 @@ def write_evaluation(path: Path | str, evaluation: Evaluation) -> None:
         data,
         evaluation=evaluation,
         findings=findings,
-        figures=evaluation.figures,
+        figures=figures,
         worst=worst.unique("row", keep="first").sort("row").to_dicts(),
         detailed=data["detailed"],
     )
 
 
-def _headline_errors() -> list[pl.Expr]:
+def _headline_errors(evaluation: Evaluation) -> list[pl.Expr]:
     """The columns of `per_query` that the explorer shows, named as `model.path_km`."""
     return [
         pl.col(name if method == MODEL else f"{method}_{name}")
-        .round(findings.ERRORS[name].decimals)
+        .round(figure.decimals)
         .alias(f"{method}.{name}")
-        for method in METHODS
-        for name in findings.HEADLINE
+        for method in evaluation.methods
+        for name, figure in findings.headline(evaluation.figures).items()
     ]
 
 
 def _errors_ahead(evaluation: Evaluation) -> pl.DataFrame:
-    middles_min = dict(zip(AHEAD_MIN[1:], np.convolve(AHEAD_MIN, [0.5, 0.5], "valid"), strict=True))
+    # The point that is scored for each minute lies at its end.
+    bands = pairwise(band_edges_min(evaluation.horizon))
+    middles_min = {end: (begin + 1 + end) / 2 for begin, end in bands}
     enough = pl.col("flights").max().over("figure").clip(upper_bound=FEWEST_IN_BAND)
     means = evaluation.means_ahead().filter(pl.col("flights") >= enough)
     return means.with_columns(middle_min=pl.col("ahead_min").replace_strict(middles_min))

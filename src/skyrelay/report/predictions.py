@@ -20,8 +20,10 @@ def write_predictions(
     kind = pl.when(pl.col("sample") > 0).then(pl.lit("draw")).otherwise("kind")
     predicted = layer(pl.concat([predicted, starts], how="diagonal"), kind)
 
-    answered = pl.col("flight_id").is_in(points["flight_id"].unique().to_list())
-    flights = summary.with_columns(answered=answered)
+    ends = points.filter(sample=0).group_by("flight_id").agg(predicted_to=pl.max("timestamp"))
+    flights = summary.join(ends, on="flight_id", how="left", maintain_order="left").with_columns(
+        answered=pl.col("predicted_to").is_not_null()
+    )
     data = explorer_data(
         flights.sort("answered", descending=True, maintain_order=True), seen, predicted
     )
@@ -31,6 +33,7 @@ def write_predictions(
         data,
         flights=len(flights),
         unanswered=len(flights.filter(~pl.col("answered"))),
+        landings=flights["landing_time"].count(),
         draws=predicted["sample"].max() or 0,
         detailed=data["detailed"],
     )

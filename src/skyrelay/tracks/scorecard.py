@@ -1,46 +1,64 @@
 """The errors of an evaluation, and their means with confidence intervals."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-MODEL, NEAREST, GREAT_CIRCLE = METHODS = ("model", "nearest_flights", "great_circle")
+from skyrelay.tracks.geodesy import Floats
+
+METHODS = ("model", "nearest_flights", "great_circle", "filed_plan", "straight_line")
+MODEL, NEAREST, GREAT_CIRCLE, FILED, STRAIGHT = METHODS
 STARTS = ("take_off", "en_route")
-PHASES = ("take_off", "climb", "cruise", "descent")
-# The edges of the bands of look-ahead.
-AHEAD_MIN = np.array([0, 2, 5, 10, 15, 20, 30, 45, *range(60, 180, 30), *range(180, 1441, 60)])
+PHASES = ("take_off", "climb", "cruise", "level", "descent")
 
 ERRORS = ("position_km", "path_km", "along_km", "cross_km", "altitude_ft", "eta_min")
 CHECKS = ("arrived", "flyable")
 SHARES = (*CHECKS, "eta_inside_80", "draws_flyable")
 FIGURES = (*ERRORS, *SHARES, "eta_crps_min", "energy_km")
+LANDING_FIGURES = ("eta_min", "arrived", "eta_inside_80", "eta_quantile", "eta_crps_min")
+
+
+def band_edges_min(horizon: timedelta | None) -> Floats:
+    """The bands of look-ahead: every minute to a horizon, or ever wider ones to a landing."""
+    if horizon:
+        return np.arange(ceil(horizon / timedelta(minutes=1)) + 1)
+    return np.array([0, 2, 5, 10, 15, 20, 30, 45, *range(60, 180, 30), *range(180, 1441, 60)])
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A query is a flight cut short. Each was answered by the model and by both baselines."""
+    """A query is a flight cut short. Each was answered by the model and by every baseline."""
 
-    queries: pl.DataFrame  # query_id, flight_id, its labels, start, phase, asked_at
+    queries: pl.DataFrame  # query_id, flight_id, its labels, start, phase, asked_at; has_plan
     errors: pl.DataFrame  # query_id, method and the figures
     errors_ahead: pl.DataFrame  # the same for each band of look-ahead, up to ahead_min
     recorded: pl.DataFrame  # outlines of the flights, for drawing
     predicted: pl.DataFrame  # outlines of the answers, by query_id, method and sample
     samples: int
     notes: list[str]
+    horizon: timedelta | None = None  # None if the flights were predicted to their landings
 
     @property
-    def has_draws(self) -> bool:
+    def methods(self) -> list[str]:
+        """The model, then the baselines that it was compared with."""
+        return [method for method in METHODS if method in self.errors["method"]]
+
+    @property
+    def has_calibration(self) -> bool:
         return "eta_quantile" in self.errors.columns
 
     def per_query(self) -> pl.DataFrame:
         """One row a query: the model's figures, then each baseline's with its name in front."""
         table = self.queries
-        for method in METHODS:
-            names = self.errors.columns[2:] if method == MODEL else [*ERRORS, *CHECKS]
+        shared = [name for name in (*ERRORS, *CHECKS) if name in self.errors.columns]
+        for method in self.methods:
+            names = self.errors.columns[2:] if method == MODEL else shared
             prefix = "" if method == MODEL else f"{method}_"
             figures = self.errors.filter(method=method).select(
                 "query_id", pl.col(names).name.prefix(prefix)
@@ -57,8 +75,12 @@ class Evaluation:
         return self._means(self.errors_ahead, ["ahead_min", "method"])
 
     def gains(self, baseline: str) -> pl.DataFrame:
-        """The share of a baseline's errors that the model avoids, paired query by query."""
+        """The share of a baseline's errors that the model avoids, paired query by query.
+
+        The filed plan is judged only where there was one.
+        """
         rows = self._long(self.errors, ERRORS)
+        rows = rows.filter("has_plan") if baseline == FILED else rows
         pairs = rows.filter(method=MODEL).join(
             rows.filter(method=baseline), on=["query_id", "figure"], suffix="_rival"
         )
@@ -83,16 +105,24 @@ class Evaluation:
             "flights": self.queries["flight_id"].n_unique(),
             "queries": len(self.queries),
             "samples": self.samples,
+            "horizon_min": self.horizon and self.horizon / timedelta(minutes=1),
             "overall": _nested(self.means()),
             "by_start": _nested(self.means("start")),
             "by_phase": _nested(self.means("phase")),
             "by_route": _nested(
                 self.means("route").sort("flights", descending=True, maintain_order=True)
             ),
+            "by_plan": self._by_plan() if "has_plan" in self.queries.columns else {},
             "by_look_ahead_min": _nested(self.means_ahead()),
-            "gain_over": {name: _nested(self.gains(name)) for name in (NEAREST, GREAT_CIRCLE)},
-            "calibration": _nested(self.calibration()) if self.has_draws else {},
+            "gain_over": {name: _nested(self.gains(name)) for name in self.methods[1:]},
+            "calibration": _nested(self.calibration()) if self.has_calibration else {},
             "notes": self.notes,
+        }
+
+    def _by_plan(self) -> dict[str, Any]:
+        groups = _nested(self.means("has_plan"))
+        return {
+            name: groups[has] for name, has in (("filed", True), ("none", False)) if has in groups
         }
 
     def _means(self, errors: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

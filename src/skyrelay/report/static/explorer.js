@@ -8,6 +8,8 @@ const CLOCK_STEPS_S = [60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
 const PENS = {
   draw: { colour: "draw", opacity: 0.45, width: 1.2 },
   great_circle: { name: "Great circle", colour: "great_circle", width: 1.5, dashes: [5, 4] },
+  straight_line: { name: "Straight line", colour: "straight_line", width: 1.5, dashes: [5, 4] },
+  filed_plan: { name: "Filed plan", colour: "filed_plan", width: 1.5 },
   nearest_flights: { name: "Nearest flights", colour: "nearest_flights", width: 1.5 },
   recorded: { name: "Recorded", colour: "recorded", width: 2 },
   model: { name: "Predicted", colour: "model", width: 2.5, startDot: true },
@@ -15,8 +17,8 @@ const PENS = {
 
 /** The small print under a flight's id. */
 function caption({ flight_id, route, origin, destination, callsign }) {
-  const way = route ?? `${origin ?? "?"} → ${destination ?? "?"}`;
-  return callsign && !flight_id.includes(callsign) ? `${way} · ${callsign}` : way;
+  const way = route ?? ((origin ?? destination) && `${origin ?? "?"} → ${destination ?? "?"}`);
+  return [way, !flight_id.includes(callsign) && callsign].filter(Boolean).join(" · ");
 }
 
 class Explorer {
@@ -64,6 +66,7 @@ class Explorer {
   }
 
   journey({ origin, destination }) {
+    if (!origin && !destination) return "";
     return [origin, destination].map((code) => this.airportNames.get(code) ?? "?").join(" → ");
   }
 

@@ -8,6 +8,7 @@ from pytest import approx
 from typer.testing import CliRunner
 
 from skyrelay.cli import app
+from skyrelay.flight.predictor import Predictor
 from skyrelay.problems import InputError
 
 
@@ -67,6 +68,15 @@ def test_plans_reach_the_model_and_add_a_baseline(model, days, tmp_path):
     )
     changed = [method for method in planned if planned[method] != without.get(method)]
     assert changed == ["model", "filed_plan"]
+
+
+def test_train_ends_with_a_summary_that_uses_its_plans(predictor, tmp_path, monkeypatch):
+    monkeypatch.setattr(Predictor, "train", lambda *_, **__: predictor)
+    flights, plans, out = (tmp_path / name for name in ("a.parquet", "b.parquet", "c.skyrelay"))
+    predictor.history.write_parquet(flights)
+    waypoints(predictor.history).write_parquet(plans)
+    arguments = ["train", flights, "--plans", plans, "--out", out]
+    assert "Filed plan" in CliRunner().invoke(app, list(map(str, arguments))).stdout
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,14 @@ def test_a_few_landings_among_overflights_are_scored_on_request():
     assert landings["overall"]["model"]["eta_min"]["flights"] == 1
 
 
+def test_half_of_the_flights_landing_is_a_region_only_if_the_others_have_no_destination():
+    landing, lost = fleet("lands", range(10, 14)), passes(NEW)
+    region = pl.concat([landing, lost])
+    patchy = pl.concat([landing, lost.with_columns(destination=pl.lit("LIRF"))])
+    assert evaluate(Seer(OLD, region), region).horizon == timedelta(minutes=10)
+    assert evaluate(Seer(OLD, patchy), patchy).horizon is None
+
+
 def test_a_model_that_saw_no_landing_is_asked_to_a_horizon_even_about_whole_flights():
     assert evaluate(Seer(passes(OLD), NEW), NEW).methods == ["model", "straight_line"]
 

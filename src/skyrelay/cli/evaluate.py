@@ -24,7 +24,7 @@ def evaluate(
         typer.Option(
             metavar="10min|landing",
             help="Ask this far ahead with no destination, or to the landing. "
-            "The default is landing where most flights are seen to land, and else 10min.",
+            "The default is 10min for a region's traffic, and else landing.",
         ),
     ] = None,
     out: Annotated[

@@ -36,8 +36,9 @@ QUERIES_AT_ONCE = 256
 OUTLINE_POINTS, OUTLINED_DRAWS = 40, 16
 
 LANDING, USUAL_HORIZON = "landing", "10min"
-# With a smaller share of landings than this, scoring them alone would ignore most of the data.
-FEW_LANDINGS = 0.5
+# Landings are the default given these shares of the flights. Around an airport about half of the
+# tracks land, but the others have no destination: that tells a region from patchy coverage.
+SEEN_TO_LAND, BOUND_SOMEWHERE = 1 / 4, 2 / 3
 
 Answer = tuple[dict[str, str], Comparison]  # the query and the method, and how it did
 
@@ -56,8 +57,8 @@ def evaluate(
 ) -> Evaluation:
     """Cut recorded flights short, predict what followed, and measure the errors.
 
-    A `horizon` such as "10min" asks that far ahead with no destination, and "landing" asks for the
-    rest of each flight that lands. The default is the second where most flights are seen to land.
+    A `horizon` such as "10min" asks that far ahead with no destination. "landing" asks for the rest
+    of each flight that lands, and is the default unless the flights look like a region's traffic.
     Flights that began before `since`, or that the model was trained on, are left out with a note.
     """
     points, history = label_routes(read_flights(flights)), predictor.history
@@ -143,11 +144,11 @@ def _passing(
 
 def _default_horizon(flights: pl.DataFrame, history: pl.DataFrame) -> tuple[str, list[str]]:
     """The horizon that suits a logbook and a model, with a note unless it is the landing."""
-    landings = len(flights.filter("arrives"))
+    landings, bound = len(flights.filter("arrives")), flights["destination"].count()
     instead = f"so the model is asked {USUAL_HORIZON} ahead, with no destination."
     if not one_row_each(history)["arrives"].any():
         return USUAL_HORIZON, [f"None of the model's own flights is seen to land, {instead}"]
-    if landings < FEW_LANDINGS * len(flights):
+    if landings < SEEN_TO_LAND * len(flights) or bound < BOUND_SOMEWHERE * len(flights):
         note = f"Of {len(flights):,} held-out flights {landings:,} are seen to land, {instead}"
         return USUAL_HORIZON, [note + " `--horizon landing` scores those." * bool(landings)]
     return LANDING, []

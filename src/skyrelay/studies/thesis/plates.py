@@ -98,7 +98,7 @@ def _overview(selection: Selection, split: str) -> Figure:
         bar = shares.barh(route, len(tracks), color=colour)
         shares.bar_label(bar, [f"{len(tracks)} ({len(tracks) / flights:.0%})"], padding=3)
     draw_land(ground)
-    shares.set(xlabel="Flights", ylabel="Route", xmargin=0.3)
+    shares.set(xlabel="Flights", ylabel="Route", xmargin=0.4)
     shares.grid(False)
     profile.set(xlabel="Minutes from take-off", ylabel="Altitude, ft")
     return figure

@@ -16,6 +16,7 @@ from skyrelay.tracks.geodesy import Floats, km_between
 OWN_FEATURES, LIKENESS_FEATURES = 30, 52
 # This many of the likeness features, the first, also tell how far to trust a landing time.
 DOUBT_FEATURES = 3
+FRESHNESS = 2  # the one that falls from 1 to 0 as a precedent ages by a day
 # Courses that were not recorded come first: the direct one, and a filed plan or a curve.
 INVENTED = 2
 DAY_S = 86400.0

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray, Scalar
 
 from skyrelay.flight.context import Context
-from skyrelay.flight.features import INVENTED, LIKENESS_FEATURES, OWN_FEATURES
+from skyrelay.flight.features import FRESHNESS, INVENTED, LIKENESS_FEATURES, OWN_FEATURES
 from skyrelay.flight.planner import Opinion, Plan, Planner
 from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, Aircraft, Waypoints
 from skyrelay.learn.distributions import Gaussian, positive
@@ -23,6 +23,9 @@ AS_KM = (1.0, 1.0, 1 / 2000, 0.04)
 
 
 PLANNERS = 4
+# With no recent flight to go by, the landing interval is wider by this share than training
+# suggests: a few weeks of flights show only a few kinds of weather.
+STALE_WIDENING = 0.35
 # In training: noise on the scaled features, and the share of precedents that are hidden.
 OWN_NOISE, LIKENESS_NOISE, HIDDEN_SHARE = 0.6, 0.3, 0.2
 
@@ -66,8 +69,9 @@ class Navigator(HighLevel):
 
         opinions = eqx.filter_vmap(consult)(self.planners, keys)
         opinion = jax.tree.map(lambda x: x.mean(axis=0), opinions)
+        widening = self.widening * (1 + STALE_WIDENING * (1 - context.likeness[:, FRESHNESS].max()))
         return Briefing(
-            opinion.plan, opinion._replace(spread=opinion.spread * self.widening), opinions
+            opinion.plan, opinion._replace(spread=opinion.spread * widening), opinions
         )
 
     def __call__(self, observation: Observation, goal: Goal, briefing: Briefing) -> Gaussian:

@@ -19,6 +19,7 @@ WIDTH = 48
 VERDICTS, STAGES = 9, 6
 _BLEND = np.maximum(1 - np.abs(np.linspace(0, STAGES - 1, KNOTS) - np.arange(STAGES)[:, None]), 0)
 MEDIAN_STEPS = 2
+CONVERGENCE = 0.6  # km sideways for each km ahead, at most, in joining a course
 
 Knots = Float[Array, " knot"]
 
@@ -173,33 +174,38 @@ def _adapted(context: Context, verdicts: Float[Array, "6 course stage"]) -> Alte
     # A difference in motion carries on for some minutes at most.
     time_s = jnp.cumsum(context.leg_s[0])
     drift_s, climb_s = (lasts_s * jnp.tanh(time_s / lasts_s) * slack for lasts_s in (600, 150))
-    east, north = _swung(context.east_km, context.north_km, swung @ _BLEND)
+    east, north = _swung(context, swung @ _BLEND)
     drifted_s = drifts @ (_BLEND * drift_s)
     return Alternatives(
         east + context.drift[:, :1] * drifted_s,
         north + context.drift[:, 1:2] * drifted_s,
         context.altitude_ft
         + height_ft * (0.15 * higher @ _BLEND)
-        + above_ft * (kept @ _BLEND)
+        + above_ft * jnp.maximum(kept @ _BLEND, 1 - time_s / 300)
         + context.drift[:, 2:] * (climbs @ (_BLEND * climb_s)),
         context.leg_s * (1 + 0.3 * slower @ _BLEND),
     )
 
 
-def _swung(east: PerKnot, north: PerKnot, share: PerKnot) -> tuple[PerKnot, PerKnot]:
+def _swung(context: Context, share: PerKnot) -> tuple[PerKnot, PerKnot]:
     """Swing each course about the chart's centre so that it starts where course 0 does.
 
-    Each knot takes its `share` of that swing: 0 leaves it where it was flown.
+    Each knot takes its `share` of that swing; 0 leaves it where it was flown. It takes more where
+    the aircraft could not get there without a sharp turn.
     """
+    east, north = context.east_km, context.north_km
     here, there = east[0, 0] + 1j * north[0, 0], east[:, :1] + 1j * north[:, :1]
     # The constant stills the swing over the airport itself, where a bearing means little.
     swing = here * there.conj() + 15.0**2
     swing = swing / (jnp.abs(swing) + 1e-6) - 1
     slide, fade = here - there * (1 + swing), (1 - SHARES) ** 2
-    return (
-        east + share * (east * swing.real - north * swing.imag + slide.real * fade),
-        north + share * (east * swing.imag + north * swing.real + slide.imag * fade),
-    )
+    eastward = east * swing.real - north * swing.imag + slide.real * fade
+    northward = east * swing.imag + north * swing.real + slide.imag * fade
+
+    joins_at = jnp.min(jnp.where(context.trust > 0, SHARES, 1), axis=1, keepdims=True)
+    room_km = CONVERGENCE * (_way_km(context) + 30) * jnp.maximum(SHARES - joins_at, 0)
+    share = jnp.maximum(share, 1 - room_km * jax.lax.rsqrt(eastward**2 + northward**2 + 1e-3))
+    return east + share * eastward, north + share * northward
 
 
 def _middle(

@@ -14,7 +14,7 @@ from skyrelay.tracks.geodesy import Floats, km_between
 PRECEDENTS = 38
 FRESHEST = 14  # of these are chosen as much for being recent as for being alike
 # A destination with fewer flights than this borrows those of the airports nearest to it.
-POOL_FLIGHTS = 120
+POOL_FLIGHTS, FARTHEST_LENDER_KM = 120, 1200.0
 # Mismatches, as the distance that would be as bad.
 KM_PER_FT, KM_PER_KM_S = 1 / 250, 150.0
 # By LABELS: what a different destination, origin, callsign, airline or type multiplies the cost by.
@@ -46,12 +46,12 @@ def choose(archive: Archive, aims: Aims, flights: Ints, known: Ints) -> Preceden
     """The closest of `flights`, then those that best join closeness with being recent."""
     now = aims.now[:, None]
     row = archive.by_nearness(flights, -now.distance_km)
-    cost = (
-        _mismatch_km(archive, now, row) + 20 + km_between(archive.centre[flights], now.centre) / 4
-    )
+    away_km = km_between(archive.centre[flights], now.centre)
+    cost = _mismatch_km(archive, now, row) + 20 + away_km / 4
     for label, factor in enumerate(UNLIKE):
         cost *= np.where(archive.labels[flights, label] == now.labels[..., label], 1, factor)
-    cost[(row >= known) | (known <= archive.first[flights]) | ~archive.bound[flights]] = np.inf
+    lends = archive.bound[flights] & (away_km < FARTHEST_LENDER_KM)
+    cost[(row >= known) | (known <= archive.first[flights]) | ~lends] = np.inf
 
     age = age_s(archive, aims, flights, known)
     closest, real = cheapest(cost * (age + 3600) ** 0.1, PRECEDENTS - FRESHEST)

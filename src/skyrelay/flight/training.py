@@ -7,20 +7,21 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import polars as pl
-from jaxtyping import Array
+from jaxtyping import Array, PRNGKeyArray, Scalar
 
 from skyrelay.flight.archive import Archive
 from skyrelay.flight.context import Context
 from skyrelay.flight.demonstrations import demonstrations
+from skyrelay.flight.drills import drill_loss
 from skyrelay.flight.flying import in_batches
 from skyrelay.flight.history import flight_ids
-from skyrelay.flight.levels import PERIOD, Navigator, Pilot, opinion_of
+from skyrelay.flight.levels import PERIOD, Briefing, Navigator, Pilot, opinion_of
 from skyrelay.flight.outcome import Outcome, briefing_loss, lateness
 from skyrelay.flight.questions import Examiner, Routes
 from skyrelay.flight.simulator import FlightSimulator, Waypoints
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.episodes import Episodes, Task
 from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.learn.natural import NaturalGradient
 from skyrelay.methods import Relay
@@ -34,7 +35,7 @@ HELD_OUT_QUESTIONS = 1024
 CLEAR_GAIN = 2.0
 # Held-out flights move the width of the landing interval from this usual value, which counts as
 # this many flights.
-USUAL_WIDENING, USUAL_FLIGHTS = 1.2, 20
+USUAL_WIDENING, USUAL_FLIGHTS = 1.0, 60
 
 
 @dataclass(frozen=True)
@@ -115,13 +116,17 @@ def flight_relay(demos: Episodes, effort: Effort, seed: int) -> Relay:
         cloning=Adam(effort.updates, learning_rate=0.005, weight_decay=0.1),
         batch_episodes=16,
         rows_per_episode=16,
-        extra_loss=briefing_loss,
+        extra_loss=_extra_loss,
         tuning=NaturalGradient(step_size=0.01, damping=1e-2),
         tasks=32,
         attempts=6,
         tuning_batch=2048,
         demonstration_weight=0.05,
     )
+
+
+def _extra_loss(policy: RelayPolicy, briefing: Briefing, task: Task, key: PRNGKeyArray) -> Scalar:
+    return briefing_loss(briefing, task) + drill_loss(policy, key)
 
 
 def simulator_for(demos: Episodes) -> FlightSimulator:

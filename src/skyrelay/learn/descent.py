@@ -41,7 +41,7 @@ class Adam(eqx.Module):
 
 
 def _is_matrix(path: tuple, _: jax.Array) -> bool:
-    return getattr(path[-1], "name", None) == "weight"
+    return jax.tree_util.keystr(path).endswith(".weight")
 
 
 class _Descent(Learner[tuple]):

@@ -32,7 +32,8 @@ class Relay(eqx.Module):
     cloning: Adam = Adam(updates=5000, learning_rate=0.005)
     batch_episodes: int = 128
     rows_per_episode: int = 1  # more share the cost of preparing a context
-    extra_loss: Callable[[PyTree, Task], Scalar] | None = None  # of the high level's briefing
+    # Added for each episode of a batch; it is given the high level's briefing for the task.
+    extra_loss: Callable[[RelayPolicy, PyTree, Task, PRNGKeyArray], Scalar] | None = None
 
     tuning: NaturalGradient = NaturalGradient()
     tasks: int = 20
@@ -116,12 +117,12 @@ class Relay(eqx.Module):
 
 def _cloning_loss(relay: Relay, demos: Episodes, policy: RelayPolicy, key: PRNGKeyArray) -> Scalar:
     def one(key: PRNGKeyArray) -> Scalar:
-        keys = jax.random.split(key, 4)
+        keys = jax.random.split(key, 5)
         episode = jax.random.randint(keys[0], (), 0, len(demos))
         task = relay.task(demos, episode)
         briefing = policy.high.prepare(task.context, keys[1])
         return (
-            (relay.extra_loss(briefing, task) if relay.extra_loss else 0)
+            (relay.extra_loss(policy, briefing, task, keys[4]) if relay.extra_loss else 0)
             - relay.high_likelihood(policy.high, demos, episode, briefing, keys[2])
             - relay.low_likelihood(policy.low, demos, episode, keys[3])
         )

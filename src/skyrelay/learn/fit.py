@@ -38,5 +38,5 @@ def fit(learner: Learner[State], rounds: int, seed: int, label: str) -> State:
 
 
 @eqx.filter_jit
-def _step(learner: Learner[State], state: State, seeds: jax.Array) -> tuple[State, Scalar]:
+def _step(learner: Learner[State], state: State, seeds: np.ndarray) -> tuple[State, Scalar]:
     return learner.step(state, jax.random.fold_in(jax.random.key(seeds[0]), seeds[1]))

@@ -124,7 +124,7 @@ class _Leaps(Airspace):
 
 
 def _subgoals(policy: RelayPolicy, airspace: Airspace, task: Task) -> Path:
-    leaps = _Leaps(**vars(airspace) | {"max_steps": airspace.max_steps // policy.period})
+    leaps = replace(_Leaps(**vars(airspace)), max_steps=airspace.max_steps // policy.period)
     return likeliest_path(lambda state, goal: policy.high(state, goal, None), leaps, task)
 
 

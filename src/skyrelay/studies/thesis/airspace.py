@@ -67,11 +67,11 @@ class Nearness(GoalSpace):
 class Airspace(Simulator):
     """An action, from -1 to 1 along each axis, is added to the state. Arriving earns 1."""
 
+    max_steps: int
     goals: Nearness
     stride: Float[Array, " axis"]
     lowest: Float[Array, " axis"]
     highest: Float[Array, " axis"]
-    max_steps: int = MAX_STEPS
 
     @classmethod
     def around(cls, tracks: Sequence[Track], scores: ZScores) -> Self:
@@ -79,7 +79,8 @@ class Airspace(Simulator):
         moves = np.concatenate([np.diff(flight, axis=0) for flight in flights])
         states = np.concatenate(flights)
         return cls(
-            Nearness(tuple(scores.arrival().tolist())),
+            max_steps=MAX_STEPS,
+            goals=Nearness(tuple(scores.arrival().tolist())),
             stride=jnp.asarray(np.quantile(np.abs(moves), USUAL_MOVES, axis=0)),
             lowest=jnp.asarray(states.min(axis=0) - ROOM),
             highest=jnp.asarray(states.max(axis=0) + ROOM),

@@ -8,7 +8,7 @@ from skyrelay.learn.distributions import Gaussian
 from skyrelay.methods import Relay
 from skyrelay.worlds.maze import Maze
 
-MAZE = Maze(("#######", "#...#.#", "#.#.#.#", "#.#...#", "#######"), max_steps=72)
+MAZE = Maze(max_steps=72, rows=("#######", "#...#.#", "#.#.#.#", "#.#...#", "#######"))
 
 
 def relay(updates):

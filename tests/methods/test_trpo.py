@@ -41,7 +41,7 @@ def annuity_policy(lump, iterations):
 
 
 def test_trpo_finds_its_way_round_a_wall_from_the_arrival_reward_alone():
-    maze = Maze(("#####", "#...#", "###.#", "#...#", "#####"), max_steps=200)
+    maze = Maze(max_steps=200, rows=("#####", "#...#", "###.#", "#...#", "#####"))
     task = Task(jnp.array([1.0, 1.0]), jnp.array([3.0, 1.0]))
     tasks = jax.tree.map(lambda x: x[None], task)
 

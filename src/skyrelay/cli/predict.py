@@ -103,9 +103,8 @@ def _print(forecast: "Forecast") -> None:
     for flight in forecast.summary.remove(status=PREDICTED).iter_rows(named=True):
         if flight["status"] == LANDED:
             where = f" at {flight['destination']}" if flight["destination"] else ""
-            notes.print(
-                f"{flight['flight_id']}  has landed{where}, {flight['landing_time']:%Y-%m-%d %H:%M} UTC"
-            )
+            when = f"{flight['landing_time']:%Y-%m-%d %H:%M} UTC"
+            notes.print(f"{flight['flight_id']}  has landed{where}, {when}")
         else:
             notes.print(f"{flight['flight_id']}  no answer: {flight['note']}")
     for note in forecast.notes:

@@ -67,9 +67,8 @@ def _on_route(points: "pl.DataFrame", route: str) -> "pl.DataFrame":
     points = label_routes(points)
     if route not in points["route"]:
         flights = points.unique("flight_id")["route"].drop_nulls().value_counts(sort=True)
-        raise InputError(
-            f"No flight is on route {route!r}. The commonest are: {', '.join(flights['route'][:8])}."
-        )
+        commonest = ", ".join(flights["route"][:8])
+        raise InputError(f"No flight is on route {route!r}. The commonest are: {commonest}.")
     return points.filter(route=route)
 
 
@@ -87,9 +86,8 @@ def _ended_before(points: "pl.DataFrame", until: str) -> "pl.DataFrame":
 
 
 def _describe(findings: "Findings") -> str:
-    lines = [
-        f"Learned from {findings.flights:,} flights; the latest {len(findings.held_out):,} were held out as a check."
-    ]
+    held_out = len(findings.held_out)
+    lines = [f"Learned from {findings.flights:,} flights, of which {held_out:,} served as a check."]
     lines += [f"  left out {count:>6,}  {reason}" for reason, count in findings.left_out.items()]
     if findings.with_plans:
         lines.append(f"{findings.with_plans:,} of them had a filed plan.")

@@ -70,7 +70,7 @@ class Aims(Stacked):
 
     @property
     def kind(self) -> Kind:
-        return Kind(self.kinds.flat[0])
+        return Kind(int(self.kinds[0]))
 
     @property
     def filed(self) -> NDArray[np.bool_]:

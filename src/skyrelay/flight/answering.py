@@ -12,7 +12,7 @@ from jaxtyping import Array
 from skyrelay.flight.aims import Aims
 from skyrelay.flight.context import Context
 from skyrelay.flight.demonstrations import tasks
-from skyrelay.flight.draws import Dice, draw, landing_s
+from skyrelay.flight.draws import dice, draw, landing_s
 from skyrelay.flight.flying import fly, in_batches
 from skyrelay.flight.levels import opinion_of
 from skyrelay.flight.planner import Plan
@@ -32,13 +32,13 @@ def best_estimates(policy: RelayPolicy, aims: Aims, contexts: Context) -> pl.Dat
 def draws(
     policy: RelayPolicy, aims: Aims, contexts: Context, names: pl.Series, count: int, seed: int
 ) -> pl.DataFrame:
-    """Samples 1 to `count`. Each name has its own dice, so draws do not depend on who else is asked."""
+    """Samples 1 to `count`. Each name has its own dice, whoever else is asked."""
     rolls = [
-        Dice.roll(count, np.random.default_rng([seed, zlib.crc32(name.encode())])) for name in names
+        dice(count, np.random.default_rng([seed, zlib.crc32(name.encode())])) for name in names
     ]
-    drawn = in_batches(lambda x: _draws(policy, *x), (contexts, Dice(*np.stack(rolls, axis=1))))
+    drawn = in_batches(lambda x: _draws(policy, *x), (contexts, np.stack(rolls)))
     each = aims[np.repeat(np.arange(len(aims)), count)]
-    points = fly(policy, tasks(each), Plan(*map(np.concatenate, drawn)), each.now)
+    points = fly(policy, tasks(each), Plan._make(map(np.concatenate, drawn)), each.now)
     return points.with_columns(task=pl.col("task") // count, sample=pl.col("task") % count + 1)
 
 
@@ -52,7 +52,7 @@ def _plans(policy: RelayPolicy, contexts: Context) -> tuple[Plan, Array]:
 
 
 @eqx.filter_jit
-def _draws(policy: RelayPolicy, contexts: Context, dice: Dice) -> Plan:
+def _draws(policy: RelayPolicy, contexts: Context, rolls: Array) -> Plan:
     return jax.vmap(lambda context, roll: draw(opinion_of(policy, context), context, roll))(
-        contexts, dice
+        contexts, rolls
     )

@@ -18,6 +18,7 @@ from skyrelay.tracks.geodesy import Floats, unit_vectors
 from skyrelay.tracks.table import with_blanks
 
 Ints = NDArray[np.int64]
+Rows = NDArray[Any]  # whole or fractional
 
 # A track that ends this near its destination, and this low, was on its final approach.
 FINAL_KM, FINAL_FT = 20.0, 4500.0
@@ -87,11 +88,11 @@ class Archive:
     def __len__(self) -> int:
         return len(self.first)
 
-    def locate(self, row: Floats | Ints, centre: Floats) -> Places:
+    def locate(self, row: Rows, centre: Floats) -> Places:
         """Places on other charts than the flights' own."""
         return to_chart(self.vectors_at(row), centre)
 
-    def vectors_at(self, row: Floats | Ints) -> Floats:
+    def vectors_at(self, row: Rows) -> Floats:
         vectors = np.stack(at(row, *self.vectors), axis=-1)
         return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
@@ -189,7 +190,7 @@ class Index:
         return np.interp(within + self.shift[flight], self.keys, self.rows)
 
 
-def at(row: Floats | Ints, *columns: NDArray[Any]) -> list[NDArray[Any]]:
+def at(row: Rows, *columns: NDArray[Any]) -> list[NDArray[Any]]:
     """Each column's value at fractional rows."""
     before = np.minimum(row.astype(np.int64), len(columns[0]) - 2)
     share, after = row - before, before + 1

@@ -15,7 +15,7 @@ import polars as pl
 from scipy.spatial.distance import cdist
 
 from skyrelay.flight.chart import Places, from_chart, to_chart
-from skyrelay.flight.filed import _rest_of
+from skyrelay.flight.filed import rest_of
 from skyrelay.problems import InputError
 from skyrelay.tracks.airports import Airport, airport
 from skyrelay.tracks.cleaning.endpoints import GLIDE_FT_PER_KM
@@ -196,7 +196,7 @@ class Baselines:
 
     def as_filed(self, flight: Inbound, waypoints: Floats) -> Track:
         """From the next waypoint on to the destination, at the same heights and speeds."""
-        way = _rest_of(to_chart(waypoints, _centre(flight.destination)), flight.place[-1])
+        way = rest_of(to_chart(waypoints, _centre(flight.destination)), flight.place[-1])
         return self._profile(flight).without_detours().fly(flight, way)
 
     def nearest_flights(self, flight: Inbound) -> Track:
@@ -272,11 +272,11 @@ def _paces(flight: Inbound, rows: slice) -> Floats:
     """
     gained_km = np.abs(np.diff(flight.place[rows])) * _directness(flight, rows)
     band = np.abs(flight.altitude_ft[rows][1:, None] - BANDS_FT).argmin(axis=1)
-    gained_km, spent_s = (
+    total_km, spent_s = (
         np.bincount(band, amount, len(BANDS_FT))
         for amount in (gained_km, np.diff(flight.time_s[rows]))
     )
-    return np.maximum(gained_km / np.where(spent_s > 0, spent_s, np.nan), SLOWEST_KM_S)
+    return np.maximum(total_km / np.where(spent_s > 0, spent_s, np.nan), SLOWEST_KM_S)
 
 
 def _usual_pace(paces: Floats) -> Floats:

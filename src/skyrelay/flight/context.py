@@ -63,7 +63,7 @@ class Library:
                 stacked = stacked or [np.empty((len(aims), *x.shape[1:]), _stored(x)) for x in part]
                 for whole, values in zip(stacked, part, strict=True):
                     whole[chunk] = values
-        return Context(*stacked)
+        return Context._make(stacked)
 
     @cached_property
     def neighbours(self) -> Neighbours:

@@ -1,6 +1,7 @@
 """Recorded flights as episodes of the simulator."""
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from skyrelay.flight.aims import Aims, Kind
@@ -24,7 +25,7 @@ def tasks(aims: Aims) -> Task:
     )
     altitude_ft = aims.then.altitude_ft if aims.kind is Kind.REJOIN else now.elevation_ft
     goal = zero, zero, altitude_ft, aims.duration_s
-    return Task(np.stack(start, axis=1, dtype=np.float32), np.stack(goal, axis=1, dtype=np.float32))
+    return Task._make([*(np.stack(x, axis=1, dtype=np.float32) for x in (start, goal)), None, None])
 
 
 def demonstrations(archive: Archive, asked: list[Questions], weather: Weather | None) -> Episodes:
@@ -40,14 +41,10 @@ def demonstrations(archive: Archive, asked: list[Questions], weather: Weather | 
         for each in asked
     ]
     joined = jax.tree.map(lambda *x: jax.device_put(np.concatenate(x)), *parts)
-    observations, actions, recorded, lengths, *known = joined
-    last = np.cumsum(np.asarray(lengths)) - 1
+    observations, actions, recorded, lengths, goals, contexts, outcomes = joined
+    ends = jnp.cumsum(lengths)
     return Episodes(
-        observations,
-        actions,
-        *jax.device_put((last - np.asarray(lengths) + 1, last)),
-        recorded,
-        *known,
+        observations, actions, ends - lengths, ends - 1, recorded, goals, contexts, outcomes
     )
 
 
@@ -71,8 +68,8 @@ def _steps(archive: Archive, asked: Questions) -> tuple[np.ndarray, ...]:
 
     before, after = Aircraft(*observations.T), Aircraft(*np.roll(observations, -1, axis=0).T)
     turn_rad = (after.heading_rad - before.heading_rad + np.pi) % (2 * np.pi) - np.pi
-    actions = np.stack([turn_rad, after.speed_km_s, after.climb_ft_s], axis=1) / np.float32(
-        ACTION_UNITS
+    actions = np.stack([turn_rad, after.speed_km_s, after.climb_ft_s], axis=1) / np.array(
+        ACTION_UNITS, np.float32
     )
 
     usual_s = (archive.time_s[archive.last] - archive.time_s[archive.first]) / (

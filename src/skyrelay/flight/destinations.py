@@ -45,7 +45,7 @@ def infer(points: pl.DataFrame, history: pl.DataFrame, knowledge: Knowledge) -> 
 
 
 def _by_callsign(points: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
-    """Where earlier flights under each one's callsign went, from the same origin if both know it."""
+    """Where earlier flights with the callsign went, from the same origin if both know it."""
     flights, past = (table.group_by("flight_id").last() for table in (points, history))
     return (
         flights.join(past.drop_nulls("destination"), "callsign", suffix="_then")

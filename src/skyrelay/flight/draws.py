@@ -1,6 +1,4 @@
-"""Whole alternatives to a plan: each takes one precedent's route and levels, at a pace of its own."""
-
-from typing import NamedTuple
+"""Whole alternatives to a plan: each takes one precedent's route and levels, at its own pace."""
 
 import jax
 import jax.numpy as jnp
@@ -16,16 +14,9 @@ FLATTENING = 0.7
 _TAIL = np.log(0.9 / 0.1)
 
 
-class Dice(NamedTuple):
+def dice(draws: int, rng: np.random.Generator) -> Float[np.ndarray, " draw"]:
     """Uniform numbers, one from each equal part of (0, 1), so that few draws cover it evenly."""
-
-    route: Float[Array, " draw"]
-    timing: Float[Array, " draw"]
-
-    @classmethod
-    def roll(cls, draws: int, rng: np.random.Generator) -> "Dice":
-        even = (np.arange(draws) + rng.uniform(0.1, 0.9, (2, draws))) / draws
-        return cls(rng.permutation(even[0]).astype(np.float32), even[1].astype(np.float32))
+    return ((rng.permutation(draws) + rng.random(draws)) / draws).astype(np.float32)
 
 
 def landing_s(opinion: Opinion, quantile: Float[Array, " draw"]) -> Float[Array, " draw"]:
@@ -34,11 +25,11 @@ def landing_s(opinion: Opinion, quantile: Float[Array, " draw"]) -> Float[Array,
     return opinion.plan.time_s[-1] * jnp.exp(z * jnp.where(z < 0, *opinion.spread))
 
 
-def draw(opinion: Opinion, context: Context, dice: Dice) -> Plan:
+def draw(opinion: Opinion, context: Context, roll: Float[Array, " draw"]) -> Plan:
     """One plan a draw, stacked. Precedents that took longer get the later landing times."""
     plan, courses = opinion.plan, opinion.courses
     chances = jnp.cumsum(opinion.attention**FLATTENING * (context.trust[:, 1] > 0))
-    chosen = jnp.searchsorted(chances, dice.route * chances[-1])
+    chosen = jnp.searchsorted(chances, roll * chances[-1])
     known = (context.trust[chosen] > 0).at[:, 0].set(True)
 
     def varied(values: Array, middle: Array) -> Array:
@@ -57,6 +48,7 @@ def draw(opinion: Opinion, context: Context, dice: Dice) -> Plan:
     altitude_ft = jnp.where((SHARES == 1) & context.fixed_end, plan.altitude_ft, altitude_ft)
     legs_s = jnp.where(known, courses.leg_s[chosen], jnp.diff(plan.time_s, prepend=0))
     time_s = jnp.cumsum(legs_s.at[:, 0].set(0), axis=1)
-    durations_s = landing_s(opinion, dice.timing)[jnp.argsort(jnp.argsort(time_s[:, -1]))]
+    rank = jnp.argsort(jnp.argsort(time_s[:, -1])) + 1
+    durations_s = landing_s(opinion, rank / (len(roll) + 1))
     time_s *= jnp.where(context.fixed_end, durations_s / time_s[:, -1], 1)[:, None]
     return Plan(time_s, jnp.stack(place_km, axis=1), altitude_ft)

@@ -23,7 +23,7 @@ DRILLS = 8
 
 
 def drill_loss(policy: RelayPolicy, key: PRNGKeyArray) -> Scalar:
-    """Hold a random action for up to a period; where that ends is the goal that it was right for."""
+    """Hold a random action for up to a period; it was the right one for wherever that ends."""
 
     def one(key: PRNGKeyArray) -> Scalar:
         speed, climb, violence, steps, *changes = jax.random.uniform(key, (7,), minval=-1)

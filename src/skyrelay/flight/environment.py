@@ -1,9 +1,11 @@
 """The flight simulator as the Gymnasium environment `skyrelay/Flight-v0`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import equinox as eqx
 import gymnasium as gym
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,7 +37,9 @@ class FlightEnvironment(gym.Env[Vector, Vector]):
         far_km = 2 * np.pi * EARTH_KM
         least = Aircraft(-far_km, -far_km, limits.LOWEST_FT, 0, -np.pi, 0, -2 * limits.CLIMB_FT_S)
         most = Aircraft(far_km, far_km, limits.CEILING_FT, 1e7, np.pi, 1, 2 * limits.CLIMB_FT_S)
-        self.observation_space = gym.spaces.Box(np.float32(least), np.float32(most))
+        self.observation_space = gym.spaces.Box(
+            np.array(least, np.float32), np.array(most, np.float32)
+        )
         self.action_space = gym.spaces.Box(-1, 1, (3,), np.float32)
 
     def reset(
@@ -46,18 +50,19 @@ class FlightEnvironment(gym.Env[Vector, Vector]):
         aircraft = Aircraft.moving(
             self._start, self._origin.elevation_ft, 0, velocity, LIFT_OFF_FT_S
         )
-        self._task = Task(np.array(aircraft, np.float32), self._goal)
-        self._state = self._task.start
-        return np.array(self._state), {}
+        self._state = np.array(aircraft, np.float32)
+        self._task = Task(jnp.asarray(self._state), jnp.asarray(self._goal))
+        self._whole_km = self._way_km(self._state)
+        return self._state.copy(), {}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         turn, speed, climb = np.clip(action, -1, 1)
         speed_km_s = np.interp(speed, [-1, 1], [limits.SLOWEST_KM_S, limits.FASTEST_KM_S])
         wanted = np.array([turn * limits.TURN_RAD, speed_km_s, climb * limits.CLIMB_FT_S])
         before = self._state
-        self._state = np.array(_step(before, np.float32(wanted / limits.ACTION_UNITS), self._task))
+        self._state = np.array(_step(before, wanted / limits.ACTION_UNITS, self._task))
         landed = bool(Aircraft(*self._state).is_down(self._goal[2]))
-        gained = (self._way_km(before) - self._way_km(self._state)) / self._way_km(self._task.start)
+        gained = (self._way_km(before) - self._way_km(self._state)) / self._whole_km
         return self._state.copy(), gained + landed, landed, False, {}
 
     def _way_km(self, state: Vector) -> float:
@@ -67,4 +72,4 @@ class FlightEnvironment(gym.Env[Vector, Vector]):
         )
 
 
-_step = eqx.filter_jit(FlightSimulator().step)
+_step: Callable[..., Any] = eqx.filter_jit(FlightSimulator().step)

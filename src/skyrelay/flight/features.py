@@ -13,7 +13,7 @@ from skyrelay.flight.courses import Courses, legs
 from skyrelay.flight.moments import Moments
 from skyrelay.tracks.geodesy import Floats, km_between
 
-OWN_FEATURES, LIKENESS_FEATURES = 30, 52
+OWN_FEATURES, LIKENESS_FEATURES = 30, 53
 # This many of the likeness features, the first, also tell how far to trust a landing time.
 DOUBT_FEATURES = 3
 FRESHNESS = 2  # the one that falls from 1 to 0 as a precedent ages by a day
@@ -104,6 +104,7 @@ def likeness(
     now = aims.now[:, None]
     known = courses.trust[:, INVENTED:] == 1
     real, gap_km = known.any(axis=-1), np.abs(then.place - now.place)
+    landing_wind_km_s = courses.tailwind_km_s[:, INVENTED:, -1]
     remaining_s = np.sum(courses.leg_s[:, INVENTED:] * known, axis=-1)
     recorded = _columns(
         np.log(gap_km + 2),
@@ -116,6 +117,8 @@ def likeness(
         known.mean(axis=-1),
         known[..., 1],
         known[..., -1],
+        # Aircraft land into the wind, so today's tells which precedents had the right runway.
+        np.where(aims.windy[:, None] & known[..., -1], np.tanh(landing_wind_km_s / 0.004), 0),
         *_differences(now, then, aims.windy[:, None]),
         *_each(performance(now) - performance(then)),
         *_oddities(courses, known, real / (gap_km + 10) ** 2),

@@ -19,10 +19,10 @@ def course(aims: Aims) -> Courses:
     place = now.place[:, None] * (1 - SHARES)
     for i in np.flatnonzero(filed):
         waypoints = to_chart(np.vstack([now.origin[i], aims.routes[i]]), now.centre[i])
-        way = _rest_of(waypoints[np.isfinite(waypoints)], now.place[i])
+        way = rest_of(waypoints[np.isfinite(waypoints)], now.place[i])
         progress = FLOWN_WEIGHT * np.cumsum(np.abs(legs(way))) - (1 - FLOWN_WEIGHT) * np.abs(way)
         place[i] = np.interp(progress[0] + SHARES * np.ptp(progress), progress, way)
-    return arrivals.textbook(now, place, filed[:, None])
+    return arrivals.textbook(now, place, filed[:, None].astype(float))
 
 
 def stray_km(place: Places, route: Places) -> Floats:
@@ -43,7 +43,7 @@ def imagined(archive: Archive, flight: int, rng: np.random.Generator) -> Floats:
     return vectors + rng.normal(0, rng.uniform(0, 0.002), vectors.shape)  # up to 13 km
 
 
-def _rest_of(waypoints: Places, here: complex) -> Places:
+def rest_of(waypoints: Places, here: complex) -> Places:
     """From here to the end of the nearest leg, and on to the airport."""
     waypoints = np.append(waypoints, 0)
     if len(waypoints) == 1:

@@ -1,7 +1,6 @@
 """Flying many plans in the simulator, in batches of fixed shape so that little is compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import equinox as eqx
 import jax
@@ -20,14 +19,13 @@ from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.tracks.geodesy import KM_S_PER_KT, degrees
 from skyrelay.tracks.table import TIME
 
-Result = TypeVar("Result")
 FEW, MANY = 4, 128  # the two batch sizes
 LEGS = 16  # flown by one compiled call
 # An aircraft that has not landed by this much after its plan ends never will.
 PATIENCE_S = 3600.0
 
 
-def in_batches(function: Callable[[PyTree], Result], inputs: PyTree) -> Result:
+def in_batches(function: Callable[[PyTree], PyTree], inputs: PyTree) -> PyTree:
     """Apply a function of stacked inputs to any number of them, a full batch at a time."""
     count = len(jax.tree.leaves(inputs)[0])
     parts = [

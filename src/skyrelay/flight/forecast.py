@@ -106,15 +106,13 @@ def caveats(ends: pl.DataFrame, history: pl.DataFrame, filed: int | None) -> lis
             f"{early:,} of the flights asked about. For a fair replay, train one with --until."
         )
     if unseen := sorted(set(ends["destination"].drop_nulls()) - set(trained)):
-        notes.append(
-            f"The model saw no flight to {_some(unseen)}: the way there is a rougher guess."
-        )
+        notes.append(f"The model saw no flight to {_some(unseen)}: the way there is a rough guess.")
         away_km = km_between(airports_of(unseen)[0][:, None], airports_of(trained)[0])
         for code, row in zip(unseen, away_km, strict=True):
             if (row < CLOSE_BY_KM).any():
                 near = airport(trained[row.argmin()])
                 notes.append(
-                    f"{code} is {row.min():.0f} km from {near.icao} ({near.name}), which it did see."
+                    f"It did see {near.icao} ({near.name}), {row.min():.0f} km from {code}."
                 )
     return notes
 

@@ -70,9 +70,7 @@ class Navigator(HighLevel):
         opinions = eqx.filter_vmap(consult)(self.planners, keys)
         opinion = jax.tree.map(lambda x: x.mean(axis=0), opinions)
         widening = self.widening * (1 + STALE_WIDENING * (1 - context.likeness[:, FRESHNESS].max()))
-        return Briefing(
-            opinion.plan, opinion._replace(spread=opinion.spread * widening), opinions
-        )
+        return Briefing(opinion.plan, opinion._replace(spread=opinion.spread * widening), opinions)
 
     def __call__(self, observation: Observation, goal: Goal, briefing: Briefing) -> Gaussian:
         plan = jax.lax.stop_gradient(briefing.plan)
@@ -171,10 +169,8 @@ def blank_policy() -> RelayPolicy:
     """The policy's structure, with the shapes of its arrays but no numbers."""
 
     def build() -> RelayPolicy:
-        key, features = (
-            jax.random.key(0),
-            (np.zeros((1, n)) for n in (OWN_FEATURES, LIKENESS_FEATURES)),
-        )
-        return RelayPolicy(Navigator.untrained(*features, key), Pilot(key), Waypoints(), PERIOD)
+        key = jax.random.key(0)
+        own, likeness = np.zeros((1, OWN_FEATURES)), np.zeros((1, LIKENESS_FEATURES))
+        return RelayPolicy(Navigator.untrained(own, likeness, key), Pilot(key), Waypoints(), PERIOD)
 
     return eqx.filter_eval_shape(build)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skyrelay.flight.archive import Archive, Ints, at
+from skyrelay.flight.archive import Archive, Ints, Rows, at
 from skyrelay.flight.chart import Places
 from skyrelay.tracks.geodesy import Floats
 
@@ -40,9 +40,7 @@ class Moments(Stacked):
     origin: Floats
 
     @classmethod
-    def of(
-        cls, archive: Archive, flight: Ints, row: Floats | Ints, centre: Floats | None = None
-    ) -> Self:
+    def of(cls, archive: Archive, flight: Ints, row: Rows, centre: Floats | None = None) -> Self:
         """On each flight's own chart, or on the charts around `centre`."""
         first = archive.first[flight]
         # A flight's first row has no past, so it borrows the motion of its first step.

@@ -17,8 +17,6 @@ from skyrelay.learn.episodes import Task
 POINTS = 32
 # Errors well below these count in proportion; well above, by their logarithm, to tame outliers.
 SLIGHT = (20.0, 10.0, 2000.0, 240.0)
-# Aims other than a landing span minutes, and their errors are smaller by about this factor.
-BRIEF = 0.2
 
 
 class Outcome(NamedTuple):
@@ -27,8 +25,8 @@ class Outcome(NamedTuple):
     time_s: Float[Array, " point"]  # from the moment of asking
     place_km: Float[Array, "2 point"]
     altitude_ft: Float[Array, " point"]
-    finished: Bool[Array, ""]  # the last point is on the final approach
     touchdown_s: Float[Array, ""]  # an estimate, and only if finished
+    finished: Bool[Array, ""]  # the last point is on the final approach
 
     @classmethod
     def of(cls, archive: Archive, asked: Questions) -> Self:
@@ -36,17 +34,18 @@ class Outcome(NamedTuple):
         now, shares = asked.aims.now, np.arange(1, POINTS + 1) / POINTS
         rows = asked.row[:, None] + np.ceil((asked.end - asked.row)[:, None] * shares).astype(int)
         place = archive.locate(rows, now.centre[:, None])
-        return cls(
-            np.float32(archive.time_s[rows] - now.time_s[:, None]),
-            np.stack([place.real, place.imag], axis=1, dtype=np.float32),
-            np.float32(archive.altitude_ft[rows]),
-            archive.finished[asked.flight] & (asked.aims.kind is Kind.LANDING),
-            np.float32(archive.time_s[asked.end + 1] - now.time_s),
+        measures = (
+            archive.time_s[rows] - now.time_s[:, None],
+            np.stack([place.real, place.imag], axis=1),
+            archive.altitude_ft[rows],
+            archive.time_s[asked.end + 1] - now.time_s,
         )
+        finished = archive.finished[asked.flight] & (asked.aims.kind is Kind.LANDING)
+        return cls._make([*(x.astype(np.float32) for x in measures), finished])
 
 
 def plan_errors(plan: Plan, outcome: Outcome) -> Float[Array, "4"]:
-    """Position (km), path (km), altitude (ft) and arrival time (s), as a user would measure them."""
+    """Position (km), path (km), altitude (ft) and arrival time (s), as users measure them."""
     legs_s = jnp.diff(plan.time_s) + 1e-3
     flown = jnp.clip((outcome.time_s[:, None] - plan.time_s[:-1]) / legs_s, 0, 1)
     legs = jnp.diff(plan.place_km)
@@ -75,15 +74,15 @@ def lateness(plan: Plan, outcome: Outcome) -> Scalar:
 
 def briefing_loss(briefing: Briefing, task: Task) -> Scalar:
     """Each planner's four errors, and the pinball loss of its landing interval."""
-    slight = jnp.array(SLIGHT) * jnp.where(jnp.isinf(task.goal[3]), 1, BRIEF)
 
     def one(opinion: Opinion) -> Scalar:
         late = jax.lax.stop_gradient(lateness(opinion.plan, task.outcome))
         miss = late - opinion.spread * jnp.array([-1, 1])
         pinball = jnp.sum(miss * (jnp.array([0.1, 0.9]) - (miss < 0))) * task.outcome.finished
-        errors = jnp.log(plan_errors(opinion.plan, task.outcome) + slight)
+        errors = jnp.log(plan_errors(opinion.plan, task.outcome) + jnp.array(SLIGHT))
         return errors.mean() + pinball / jax.lax.stop_gradient(opinion.spread.sum())
 
+    assert briefing.opinions is not None
     return jax.vmap(one)(briefing.opinions).sum()
 
 

@@ -4,10 +4,12 @@ import numpy as np
 
 from skyrelay.flight.aims import Aims
 from skyrelay.flight.archive import Archive, at
+from skyrelay.flight.chart import Places
 from skyrelay.flight.courses import EVEN, SHARES, Courses, legs
 from skyrelay.flight.moments import Moments
 from skyrelay.flight.neighbours import abeam
 from skyrelay.flight.precedents import Precedents
+from skyrelay.tracks.geodesy import Floats
 
 # The longest look ahead without a destination; courses run on for a third as long again.
 LONGEST_ONWARD_S = 1800.0
@@ -69,26 +71,19 @@ def rejoining(
     leg_s = duration_s * legs(SHARES)
     leg_each_s, trust, calm = np.broadcast_arrays(leg_s[:, None] + 0.01, usable[..., None], 0.0)
 
-    straight = (
-        now.place * (1 - SHARES),
-        now.altitude_ft + (goal.altitude_ft - now.altitude_ft) * SHARES,
-    )
-    # Hermite's cubic: it leaves and rejoins with the motion that was recorded there.
-    leaving, joining = SHARES * (1 - SHARES) ** 2, -(SHARES**2) * (1 - SHARES)
-    turn = [end.velocity_km_s[..., 0] * duration_s + now.place for end in (now, goal)]
-    climb_ft = goal.altitude_ft - now.altitude_ft
-    slope = [
-        np.clip(end.climb_ft_s[..., 0] * duration_s, *np.sort([0 * climb_ft, 3 * climb_ft], axis=0))
-        - climb_ft
-        for end in (now, goal)
-    ]
-    curved = (
-        line + ends[0] * leaving + ends[1] * joining
-        for line, ends in zip(straight, (turn, slope), strict=True)
-    )
-    courses = Courses.joined(
-        Courses.invented(*straight, leg_s),
-        Courses.invented(*curved, leg_s),
-        Courses(place, altitude_ft, leg_each_s, trust, calm),
-    )
-    return courses, passing
+    invented = (Courses.invented(*course, leg_s) for course in _straight_and_curved(aims))
+    return Courses.joined(*invented, Courses(place, altitude_ft, leg_each_s, trust, calm)), passing
+
+
+def _straight_and_curved(aims: Aims) -> list[tuple[Places, Floats]]:
+    """The curve is Hermite's cubic: it leaves and rejoins with the motion recorded there."""
+    now, goal, duration_s = aims.now[:, None], aims.then[:, None], aims.duration_s[:, None]
+    rise_ft = goal.altitude_ft - now.altitude_ft
+    place, altitude_ft = now.place * (1 - SHARES), now.altitude_ft + rise_ft * SHARES
+    curved, curved_ft = place.copy(), altitude_ft.copy()
+    for end, pull in ((now, SHARES * (1 - SHARES) ** 2), (goal, -(SHARES**2) * (1 - SHARES))):
+        curved += (end.velocity_km_s[..., 0] * duration_s + now.place) * pull
+        # Within three times the mean slope, the cubic does not overshoot (Fritsch and Carlson).
+        steepest_ft = np.minimum(3 * rise_ft, 0), np.maximum(3 * rise_ft, 0)
+        curved_ft += (np.clip(end.climb_ft_s[..., 0] * duration_s, *steepest_ft) - rise_ft) * pull
+    return [(place, altitude_ft), (curved, curved_ft)]

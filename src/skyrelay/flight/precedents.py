@@ -58,7 +58,8 @@ def choose(archive: Archive, aims: Aims, flights: Ints, known: Ints) -> Preceden
     np.put_along_axis(cost, closest, np.inf, axis=1)
     freshest, also_real = cheapest(cost * (age + 900), FRESHEST)
     chosen = np.hstack([closest, freshest])
-    flight, row, known = flights[chosen], *(np.take_along_axis(x, chosen, 1) for x in (row, known))
+    flight = flights[chosen]
+    row, known = np.take_along_axis(row, chosen, 1), np.take_along_axis(known, chosen, 1)
     known = np.maximum(known, archive.first[flight] + 1)
     return Precedents(
         flight, _refine(archive, now, flight, row, known), known, np.hstack([real, also_real])

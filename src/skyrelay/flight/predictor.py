@@ -60,7 +60,7 @@ class Predictor:
         seed: int = 0,
         effort: Effort | None = None,
     ) -> Self:
-        """Learn from recorded flights. Those seen only in part, or bound nowhere known, teach too."""
+        """Learn from recorded flights. Partial ones, and those with no destination, teach too."""
         points, known = read_flights(flights), Circumstances.read(weather=weather, plans=plans)
         history, left_out = instructive(points)
         names = flight_ids(history)

@@ -81,7 +81,7 @@ class Examiner:
 
     def landings(self, count: int) -> Questions:
         archive, rng = self.archive, self.rng
-        weights = archive.bound * np.where(archive.finished, 1, UNFINISHED_WEIGHT)
+        weights = np.where(archive.finished, 1, UNFINISHED_WEIGHT * archive.bound)
         shares = rng.uniform(0, 0.97, count) * (rng.random(count) > TAKE_OFF_SHARE)
         flight, row = self._cut(weights, shares)
         aims = Aims.landings(archive, flight, row)

@@ -134,7 +134,7 @@ def _summary(*parts: pl.DataFrame) -> pl.DataFrame:
 def _with_status(flights: pl.DataFrame, as_of: datetime | None, horizon_s: float) -> pl.DataFrame:
     needed_s = km_between(vectors_of(flights), airports_of(flights["destination"])[0]) / SLOW_KM_S
     silent_s = (as_of - flights["last_seen"]).dt.total_seconds().to_numpy() if as_of else 0
-    reasons = {
+    reasons: dict[str, pl.Expr | pl.Series] = {
         "a later leg follows under the same id": ~pl.col("flying"),
         "out of coverage for too long to be in the air still": pl.Series(
             silent_s > np.nan_to_num(needed_s) + LANDING_S

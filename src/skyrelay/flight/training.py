@@ -35,7 +35,7 @@ HELD_OUT_QUESTIONS = 1024
 CLEAR_GAIN = 2.0
 # Held-out flights move the width of the landing interval from this usual value, which counts as
 # this many flights.
-USUAL_WIDENING, USUAL_FLIGHTS = 1.0, 60
+USUAL_WIDENING, USUAL_FLIGHTS = 0.9, 60
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def _latest(archive: Archive) -> np.ndarray:
 
 
 def _gain(before: np.ndarray, after: np.ndarray, flight: np.ndarray) -> tuple[float, float]:
-    """The share of the error that went, and its standard error. Flights, not cuts, are the units."""
+    """The share of the error that went, and its standard error over flights."""
     gains = pl.DataFrame({"flight": flight, "gain": (before - after) / before.mean()})
     each = gains.group_by("flight").mean().sort("flight")["gain"].to_numpy()
     return float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each)))
@@ -179,7 +179,7 @@ def _lateness(policy: RelayPolicy, contexts: Context, outcomes: Outcome) -> Arra
     def one(context: Context, outcome: Outcome) -> Array:
         opinion = opinion_of(policy, context)
         late = lateness(opinion.plan, outcome)
-        return late / jnp.where(late < 0, *opinion.spread)
+        return late / opinion.spread[(late > 0).astype(int)]
 
     return jax.vmap(one)(contexts, outcomes)
 

@@ -44,7 +44,8 @@ class ToLanding:
     def cuts(self, track: Track, departs: bool, rng: np.random.Generator) -> list[Cut]:
         """At take-off, if that was recorded, and en route."""
         top, bottom = cruise_rows(track.altitude_ft)
-        rows = rows_between(track, *track.time_s[0] + np.ptp(track.time_s) * EN_ROUTE, rng)
+        first_s, last_s = track.time_s[0] + np.ptp(track.time_s) * EN_ROUTE
+        rows = rows_between(track, first_s, last_s, rng)
         en_route = [
             Cut(row, "climb" if row < top else "cruise" if row <= bottom else "descent")
             for row in rows

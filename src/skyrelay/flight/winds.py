@@ -38,4 +38,6 @@ def in_todays_wind(courses: Courses, aims: Aims, weather: Weather) -> Courses:
     speed_km_s = np.maximum(np.abs(legs(place)) / leg_s[windy], 0.08)
     gain = np.repeat(change_km_s, LEGS_A_SAMPLE, axis=-1) / speed_km_s
     leg_s[windy] /= 1 + np.clip(gain, -0.4, 0.6)
-    return replace(courses, leg_s=leg_s)
+    tailwind_km_s = courses.tailwind_km_s.copy()
+    tailwind_km_s[windy] = np.repeat(today_km_s, LEGS_A_SAMPLE, axis=-1)
+    return replace(courses, leg_s=leg_s, tailwind_km_s=tailwind_km_s)

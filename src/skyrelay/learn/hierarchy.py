@@ -34,7 +34,7 @@ class LowLevel(eqx.Module):
 
 
 class Legs(NamedTuple):
-    """A rollout. A leg is the steps under one subgoal; steps after the end repeat the last state."""
+    """A rollout, by subgoal. Steps after the end repeat the last state."""
 
     subgoal: Float[Array, "leg goal"]
     before: Float[Array, "leg step observation"]

@@ -12,7 +12,7 @@ from skyrelay.learn.distributions import Gaussian, positive
 
 
 class Scaler(eqx.Module):
-    """Z-scores, saved with the network. Values beyond those seen in training are held at the edge."""
+    """Z-scores, saved with the network. Values are held within the range seen in training."""
 
     mean: Float[Array, " feature"]
     spread: Float[Array, " feature"]

@@ -12,7 +12,7 @@ Rows = Int[Array, "*batch"]
 
 
 class Relabelled(NamedTuple):
-    """Rows of the demonstrations: a state, a later state as its goal, and the first stop on the way."""
+    """Rows of the demonstrations: a state, a later one as its goal, and a stop on the way."""
 
     state: Rows
     stop: Rows
@@ -39,7 +39,7 @@ def relabel(
 
 
 def relabel_to_end(demos: Episodes, episode: Rows, stride: int, key: PRNGKeyArray) -> Relabelled:
-    """As `relabel`, for episodes that each have a goal of their own: only the stop is relabelled."""
+    """As `relabel`, for episodes with goals of their own: only the stop is relabelled."""
     last = demos.last[episode]
     state = jax.random.randint(key, episode.shape, demos.first[episode], last)
     stop = jnp.minimum(last, state + stride)

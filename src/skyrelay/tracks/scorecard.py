@@ -27,7 +27,7 @@ LANDING_FIGURES = ("eta_min", "arrived", "eta_inside_80", "eta_quantile", "eta_c
 def band_edges_min(horizon: timedelta | None) -> Floats:
     """The bands of look-ahead: every minute to a horizon, or ever wider ones to a landing."""
     if horizon:
-        return np.arange(ceil(horizon / timedelta(minutes=1)) + 1)
+        return np.arange(ceil(horizon / timedelta(minutes=1)) + 1.0)
     return np.array([0, 2, 5, 10, 15, 20, 30, 45, *range(60, 180, 30), *range(180, 1441, 60)])
 
 

@@ -18,8 +18,8 @@ Cell = tuple[int, int]
 class Maze(Simulator):
     """`#` is a wall, and walls enclose the maze. A state is (row, column); arriving earns 1."""
 
+    max_steps: int
     rows: tuple[str, ...]
-    max_steps: int = 100
     goals: Coordinates = eqx.field(default=Coordinates(size=2, tolerance=0.4))
 
     def step(self, observation: Observation, action: Action, task: Task) -> Observation:

@@ -11,7 +11,8 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> pl.DataFrame:
-    return document.renamed({"altitude": "altitude (ft)", "temp_iso": "temperature"})
+    names = {"altitude": "altitude (ft)", "temp_iso": "temperature", "model_id": "typecode"}
+    return document.renamed(names)
 
 
 FORMAT = Format("Lappa's CSV", recognises, read)

@@ -1,0 +1,50 @@
+import pytest
+from polars.testing import assert_frame_equal
+from toy_airline import cut, flights
+
+from skyrelay import InputError, Predictor
+from skyrelay.flight import model_file
+
+
+def test_a_loaded_model_is_the_saved_one(predictor, model):
+    loaded, seen = Predictor.load(model), cut(flights([40]), 20)[0]
+    assert_frame_equal(
+        loaded.predict(seen, samples=2), predictor.predict(seen, samples=2), check_exact=True
+    )
+    assert loaded.findings == predictor.findings
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: b"flight_id,timestamp\n" * 9,
+        lambda data: data[:-5000] + bytes([data[-5000] ^ 1]) + data[-4999:],
+    ],
+    ids=["empty", "truncated", "a table", "one bit"],
+)
+def test_a_damaged_file_is_named(model, tmp_path, damage):
+    (tmp_path / "bad").write_bytes(damage(model.read_bytes()))
+    with pytest.raises(InputError, match="bad: not a skyrelay model, or a damaged one"):
+        Predictor.load(tmp_path / "bad")
+
+
+def test_a_newer_format_asks_for_an_upgrade(predictor, tmp_path, monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(model_file, "FORMAT_VERSION", 99)
+        predictor.save(tmp_path / "new")
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
+        Predictor.load(tmp_path / "new")
+
+
+def test_an_interrupted_save_leaves_the_old_file_and_nothing_else(predictor, tmp_path, monkeypatch):
+    def interrupted(path, data):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    (tmp_path / "model").write_text("old")
+    monkeypatch.setattr("pathlib.Path.write_bytes", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        predictor.save(tmp_path / "model")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

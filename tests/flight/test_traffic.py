@@ -1,0 +1,44 @@
+import polars as pl
+from toy_airline import assert_same_answer, cut, errors, flights
+
+TRAFFIC = flights(range(40, 50))
+# SKY2 leaves Paris an hour after SKY1, which is then still in the air.
+SEEN, TRUTH = cut(TRAFFIC.filter(callsign="SKY2"), 2)
+ONE = SEEN.filter(flight_id="SKY2-45")
+NOW = ONE["timestamp"][-1]
+
+
+def test_an_aircraft_ahead_shows_todays_wind(predictor):
+    without, with_it = (
+        errors(SEEN, predictor.predict(SEEN, traffic=t), TRUTH) for t in (None, TRAFFIC)
+    )
+    assert with_it["eta_min"] < 0.7 * without["eta_min"]
+
+
+def test_later_rows_change_nothing_not_even_through_cleaning(predictor):
+    # SKY1 jumps aside just before the question. Only its later rows show which side is right.
+    aside = (pl.col("flight_id") == "SKY1-45") & (
+        pl.col("timestamp") > NOW - pl.duration(minutes=5)
+    )
+    traffic = TRAFFIC.with_columns(
+        pl.when(aside).then(pl.col("latitude") + 3).otherwise("latitude")
+    )
+    among = predictor.predict(SEEN, traffic=traffic).filter(flight_id="SKY2-45")
+    assert_same_answer(
+        among, predictor.predict(ONE, traffic=traffic.filter(pl.col("timestamp") <= NOW))
+    )
+
+
+def test_the_asked_aircraft_is_left_out_under_whatever_id(predictor):
+    seen = cut(TRAFFIC.filter(flight_id="SKY2-45"), 100)[0]
+    twin = TRAFFIC.filter(flight_id="SKY2-45").with_columns(flight_id=pl.lit("twin"))
+    others = TRAFFIC.remove(flight_id="SKY2-45")
+    assert_same_answer(
+        predictor.predict(seen, traffic=pl.concat([others, twin])),
+        predictor.predict(seen, traffic=others),
+    )
+
+
+def test_traffic_that_repeats_the_training_flights_or_is_all_later_changes_nothing(predictor):
+    for traffic in (flights(range(30)), flights([70])):
+        assert_same_answer(predictor.predict(ONE, traffic=traffic), predictor.predict(ONE))

@@ -1,0 +1,35 @@
+import jax.numpy as jnp
+import numpy as np
+from pytest import approx
+
+from skyrelay.learn.distributions import Gaussian
+from skyrelay.learn.natural import NaturalGradient, advantages, returns_to_go
+
+SPREAD = jnp.array([[1.0, 10.0]])
+
+
+def decide(mean):
+    return Gaussian(mean[None], SPREAD)
+
+
+def test_a_natural_step_goes_furthest_where_the_policy_is_least_sure():
+    # The Fisher matrix is diag(1, 1/100) and the slope (1, 1), so the direction is (1, 100).
+    step = NaturalGradient(step_size=0.01, damping=0).ascend(jnp.sum, decide, jnp.zeros(2))
+    assert np.asarray(step) == approx(np.sqrt(0.01 / 101) * np.array([1, 100]), rel=1e-3)
+
+
+def test_a_flat_objective_moves_nothing():
+    step = NaturalGradient().ascend(lambda mean: 0 * mean.sum(), decide, jnp.ones(2))
+    assert step.tolist() == [1, 1]
+
+
+def test_returns_discount_later_rewards():
+    assert returns_to_go(jnp.array([[1.0, 0.0, 4.0]]), 0.5).tolist() == [[2, 2, 4]]
+
+
+def test_advantages_compare_attempts_at_the_same_step_and_ignore_ended_ones():
+    returns, running = jnp.array([[3.0, 7.0], [1.0, 7.0]]), jnp.array([[1, 1], [1, 0]], bool)
+    lead = np.asarray(advantages(returns, running))
+    assert lead[0, 0] == -lead[1, 0] > 0
+    assert lead[:, 1].tolist() == [0, 0]
+    assert lead == approx(np.asarray(advantages(100 * returns + 5, running)), rel=1e-4)

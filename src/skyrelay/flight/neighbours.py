@@ -14,6 +14,7 @@ from skyrelay.tracks.geodesy import EARTH_KM, Floats
 
 # Mismatches, as the distance that would be as bad. Over minutes, motion counts for much.
 KM_PER_FT, KM_PER_KM_S, KM_PER_FT_S = 1 / 700, 400.0, 0.4
+FARTHEST_KM = 250.0
 SEARCHED_ROWS = 320
 MOST_ROWS = 400_000
 
@@ -51,7 +52,7 @@ class Neighbours:
         row = self.rows[found]
         flight = archive.flight[row]
         known = visible(which[:, None], flight)
-        cost[row >= known] = np.inf
+        cost[(row >= known) | (cost > FARTHEST_KM)] = np.inf
         cost[_repeats(flight)] = np.inf
         best, real = cheapest(cost, PRECEDENTS)
         flight, row, known, cost = (

@@ -5,24 +5,14 @@ import polars as pl
 import pytest
 from recordings import assert_same_points, recording
 
-from skyrelay.cli import main
-
 FLIGHT = recording(flight_id="a")
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs `skyrelay clean` in a folder that holds a.csv; gives exit code, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
+def run(skyrelay):
+    """Runs `skyrelay clean` in a folder that holds a.csv."""
     FLIGHT.write_csv("a.csv")
-
-    def clean(*arguments):
-        monkeypatch.setattr(sys, "argv", ["skyrelay", "clean", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return clean
+    return lambda *arguments: skyrelay("clean", *arguments)
 
 
 def test_it_writes_the_airborne_points_and_accounts_for_the_rest(run):

@@ -30,4 +30,4 @@ def fill(
     table = predictor.fill(reader.flights(files).points, longer_than=longer_than)
     write_table(table, out)
     gaps = table.filter(table["filled"] & ~table["filled"].shift(fill_value=False)).height
-    results.print(f"Added {table['filled'].sum():,} points in {gaps:,} gaps. Wrote {out}")
+    results.print(f"Filled {gaps:,} of the gaps with {table['filled'].sum():,} points. Wrote {out}")

@@ -8,7 +8,7 @@ import polars as pl
 from skyrelay.problems import InputError
 from skyrelay.tracks.plans.matching import Plans
 from skyrelay.tracks.plans.waypoints import waypoints_in
-from skyrelay.tracks.reading import _blaming, _documents
+from skyrelay.tracks.reading import blaming, documents
 from skyrelay.tracks.reading.document import NotTracksError
 from skyrelay.tracks.reading.options import Options
 
@@ -23,9 +23,9 @@ def read_plans(sources: Any, **options: Any) -> Plans:
     if isinstance(sources, Plans):
         return sources
     tables, skipped = [], []
-    for document, named in _documents(sources, Options(**options)):
+    for document, named in documents(sources, Options(**options)):
         try:
-            with _blaming(document.name):
+            with blaming(document.name):
                 tables.append(waypoints_in(document).with_columns(source=pl.lit(document.name)))
         except NotTracksError as problem:
             if named:

@@ -58,9 +58,9 @@ def read(sources: Any, options: Options) -> Reading:
     """The records, with an account of where they came from."""
     tables: dict[Format, dict[str, pl.DataFrame]] = defaultdict(dict)
     skipped = []
-    for document, named in _documents(sources, options):
+    for document, named in documents(sources, options):
         try:
-            with _blaming(document.name):
+            with blaming(document.name):
                 form = recognise(document)
                 table = form.read(document)
                 # What needs no other file is standardised at once, so that its text can be freed.
@@ -75,7 +75,7 @@ def read(sources: Any, options: Options) -> Reading:
         joined, left_out = form.join(by_name) if form.join else (by_name, [])
         skipped += left_out
         for name, table in joined.items():
-            with _blaming(name):
+            with blaming(name):
                 rows = _records(table, Document(name, table, options)) if form.join else table
             records.append(rows)
             parts.append(Part(name, form.name, rows.height))
@@ -84,7 +84,7 @@ def read(sources: Any, options: Options) -> Reading:
     return Reading(in_order(with_ids(pl.concat(records, how="diagonal"))), parts, skipped)
 
 
-def _documents(sources: Any, options: Options) -> Iterator[tuple[Document, bool]]:
+def documents(sources: Any, options: Options) -> Iterator[tuple[Document, bool]]:
     """Each file or frame, and whether it was asked for by name."""
     sources = sources if isinstance(sources, list | tuple | set | Iterator) else [sources]
     paths = []
@@ -122,7 +122,7 @@ def _records(table: pl.DataFrame, document: Document) -> pl.DataFrame:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def blaming(name: str) -> Iterator[None]:
     """Put the file's name before any complaint about its content."""
     try:
         yield

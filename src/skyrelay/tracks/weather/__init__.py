@@ -25,7 +25,7 @@ def read_weather(sources: Any) -> Weather:
     if not (find_spec("xarray") and find_spec("netCDF4")):
         raise InputError(
             "Reading weather needs xarray and netCDF4. "
-            "Install them with: pip install 'skyrelay[weather]'"
+            "In skyrelay's folder, run: pip install '.[weather]'"
         )
     sources = list(sources) if isinstance(sources, list | tuple | Iterator) else [sources]
     paths, tiles, skipped = [], [], []

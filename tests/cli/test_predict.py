@@ -1,0 +1,66 @@
+import re
+from pathlib import Path
+
+import polars as pl
+import pytest
+from airways import flight
+from toy_airline import cut, flights
+
+SEEN = cut(flights([40]), 50)[0]
+LOST = flight("lost", "KJFK", "KORD", day=40)[:30].drop("destination", "callsign")
+
+
+def test_it_answers_what_it_can_and_lists_the_rest(skyrelay, model):
+    pl.concat([SEEN, LOST], how="diagonal").write_csv("air.csv")
+    code, out, err = skyrelay(
+        "predict", model, "air.csv", "--out", "a.parquet", "--summary", "s.csv"
+    )
+    assert code == 0
+    assert re.search(r"SKY1-40  lands at LIRF, 2024-04-10 0\d:\d\d UTC \(80%: ", out)
+    assert "lost  no answer: destination unknown" in err
+    assert pl.read_parquet("a.parquet")["flight_id"].n_unique() == 4
+    assert pl.read_csv("s.csv")["status"].to_list() == ["predicted"] * 4 + ["no answer"]
+
+
+def test_with_no_answer_at_all_it_fails_and_writes_no_points(skyrelay, model):
+    LOST.write_csv("air.csv")
+    code, _, err = skyrelay("predict", model, "air.csv", "--out", "a.csv")
+    assert (code, Path("a.csv").exists()) == (1, False)
+    assert "No flight was answered" in err
+
+
+@pytest.mark.parametrize("suffix", ["csv", "geojson", "kml", "html"])
+def test_a_departure_is_written_in_the_format_of_the_suffix(skyrelay, model, suffix):
+    route = "--from", "cdg", "--to", "LIRF", "--at", "2024-05-01T08:00"
+    assert skyrelay("predict", model, *route, "--samples", 2, "--out", f"a.{suffix}")[0] == 0
+    assert "LFPG-LIRF" in Path(f"a.{suffix}").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--from CDG --to FCO", "--from, --to and --at"),
+        ("air.csv --at 2024-05-01", "not both"),
+        ("--from CDG --to XXXX --at 2024-05-01", "Unknown airport 'XXXX'"),
+        ("--from CDG --to LFPG --at 2024-05-01", "begins and ends at LFPG"),
+        ("--from CDG --to FCO --at noon", "'noon' is not a time"),
+        ("air.csv --horizon 10", "not a length of time"),
+        ("air.csv --samples 5000", "0 to 1000 samples"),
+        ("air.csv --summary air.csv", "also an input"),
+    ],
+)
+def test_a_mistake_gets_one_message(skyrelay, model, arguments, message):
+    SEEN.write_csv("air.csv")
+    code, _, err = skyrelay("predict", model, *arguments.split(), "--out", "a.csv")
+    assert code == 1
+    assert message in err
+
+
+def test_fill_counts_and_marks_what_it_adds(skyrelay, model):
+    whole = flights([40]).filter(callsign="SKY1")
+    pl.concat([whole[:60], whole[99:]]).write_csv("holed.csv")
+    code, out, _ = skyrelay("fill", model, "holed.csv", "--out", "whole.parquet")
+    added = pl.read_parquet("whole.parquet")["filled"].sum()
+    assert code == 0
+    assert f"Filled 1 of the gaps with {added} points" in out
+    assert added in (59, 60)  # forty intervals of 30 s, in steps of 20 s

@@ -82,10 +82,12 @@ def test_flights_without_an_answer_are_listed_and_the_others_still_answered(pred
 def test_an_id_that_covers_two_legs_is_answered_for_the_one_in_the_air(predictor):
     out = flight("both", "LIRF", "LFPG", day=40).with_columns(pl.col("altitude") - 500)
     asked = pl.concat([out, flight("both", day=40.2)[:50]])
-    summary = predictor.forecast(asked).summary
-    assert summary.filter(status="predicted").select("flight_id", "destination").rows() == [
-        ("both", "LIRF")
+    forecast = predictor.forecast(asked)
+    assert forecast.summary.select("destination", "status").rows() == [
+        ("LIRF", "predicted"),
+        ("LFPG", "landed"),
     ]
+    assert forecast.seen["flight_id"].to_list() == ["both"] * 50
 
 
 def test_a_given_destination_overrides_the_files(predictor):

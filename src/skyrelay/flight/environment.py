@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skyrelay.flight import simulator as limits
 from skyrelay.flight.chart import to_chart
-from skyrelay.flight.requests import LIFT_OFF_FT_S, LIFT_OFF_KM_S
+from skyrelay.flight.departures import LIFT_OFF_FT_S, LIFT_OFF_KM_S
 from skyrelay.flight.simulator import Aircraft, FlightSimulator
 from skyrelay.learn.episodes import Task
 from skyrelay.tracks.airports import airport

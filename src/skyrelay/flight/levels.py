@@ -23,9 +23,9 @@ AS_KM = (1.0, 1.0, 1 / 2000, 0.04)
 
 
 PLANNERS = 4
-# With no recent flight to go by, the landing interval is wider by this share than training
-# suggests: a few weeks of flights show only a few kinds of weather.
-STALE_WIDENING = 0.35
+# With no recent flight to go by, the landing interval is wider than training suggests, by up to
+# this share with this long to go: a few weeks of flights show only a few kinds of wind.
+STALE_WIDENING, WINDBLOWN_S = 0.45, 3 * 3600.0
 # In training: noise on the scaled features, and the share of precedents that are hidden.
 OWN_NOISE, LIKENESS_NOISE, HIDDEN_SHARE = 0.6, 0.3, 0.2
 
@@ -69,7 +69,9 @@ class Navigator(HighLevel):
 
         opinions = eqx.filter_vmap(consult)(self.planners, keys)
         opinion = jax.tree.map(lambda x: x.mean(axis=0), opinions)
-        widening = self.widening * (1 + STALE_WIDENING * (1 - context.likeness[:, FRESHNESS].max()))
+        stale = 1 - context.likeness[:, FRESHNESS].max()
+        windblown = jnp.minimum(opinion.plan.time_s[-1] / WINDBLOWN_S, 1)
+        widening = self.widening * (1 + STALE_WIDENING * stale * windblown)
         return Briefing(opinion.plan, opinion._replace(spread=opinion.spread * widening), opinions)
 
     def __call__(self, observation: Observation, goal: Goal, briefing: Briefing) -> Gaussian:

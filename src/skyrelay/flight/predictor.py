@@ -16,12 +16,14 @@ from skyrelay.flight import answering, destinations, gaps, model_file
 from skyrelay.flight.aims import Aims
 from skyrelay.flight.archive import Archive, Ints
 from skyrelay.flight.circumstances import Circumstances
+from skyrelay.flight.context import Context
+from skyrelay.flight.departures import departure
 from skyrelay.flight.forecast import Forecast, caveats
 from skyrelay.flight.history import flight_ids, instructive
 from skyrelay.flight.knowledge import Knowledge
 from skyrelay.flight.levels import blank_policy
 from skyrelay.flight.precedents import Visibility
-from skyrelay.flight.requests import Requests, departure, in_the_air
+from skyrelay.flight.requests import Requests, in_the_air
 from skyrelay.flight.training import Effort, Findings, train_policy
 from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.learn.saving import arrays_of, with_arrays
@@ -70,10 +72,8 @@ class Predictor:
                 f"Training needs {FEWEST_FLIGHTS} flights or more, and found {len(names)}{reasons}."
             )
         known.check_covers(history)
-        history, routes = (
-            known.with_winds(history),
-            known.routes(points.filter(pl.col("flight_id").is_in(names.implode()))),
-        )
+        history = known.with_winds(history)
+        routes = known.routes(points.filter(pl.col("flight_id").is_in(names.implode())))
         findings = Findings(len(names), left_out, with_plans=len(routes))
         policy, findings = train_policy(
             history, routes, known.weather, findings, effort or Effort(), seed
@@ -105,13 +105,8 @@ class Predictor:
         `as_of` replays a moment: later rows are ignored.
         """
         horizon_s = np.inf if horizon is None else seconds(horizon)
-        requests = in_the_air(
-            read_records(flights),
-            self._infer,
-            destination,
-            utc(as_of) if as_of else None,
-            horizon_s,
-        )
+        moment = utc(as_of) if as_of else None
+        requests = in_the_air(read_records(flights), self._infer, destination, moment, horizon_s)
         known = Circumstances.read(traffic, weather, plans)
         return self._answer(requests, known, Knowledge.before, horizon_s, samples, seed)
 
@@ -132,26 +127,21 @@ class Predictor:
         horizon_s = np.inf if horizon is None else seconds(horizon)
         requests = departure(airport(origin), airport(destination), utc(at), self.history)
         known = Circumstances.read(traffic, weather, plans)
-        return self._answer(
-            requests, known, Knowledge.around, horizon_s, samples, seed
-        ).from_take_off()
+        forecast = self._answer(requests, known, Knowledge.around, horizon_s, samples, seed)
+        return forecast.from_take_off()
 
     def fill(self, flights: Any, *, longer_than: timedelta | str = "2min") -> pl.DataFrame:
         """The cleaned flights with their gaps in coverage flown; added points are `filled`."""
         points = read_flights(flights)
-        asked = Archive.of(points)
+        asked, names, knowledge = Archive.of(points), flight_ids(points), self._knowledge
         rows, added = gaps.gaps_in(asked, seconds(longer_than)), []
         for start in track(range(0, len(rows), AT_ONCE), "Filling"):
             row = rows[start : start + AT_ONCE]
             flight = asked.flight[row]
             aims = Aims.rejoins(asked, flight, row, row + 1)
-            contexts = self._knowledge.library.look_up(
-                aims, self._knowledge.around(aims, asked, flight)
-            )
+            contexts = knowledge.library.look_up(aims, knowledge.around(aims, asked, flight))
             flown = gaps.bridging(answering.best_estimates(self.policy, aims, contexts), asked, row)
-            added.append(
-                flown.with_columns(flight_id=flight_ids(points).gather(flight[flown["task"]]))
-            )
+            added.append(flown.with_columns(flight_id=names.gather(flight[flown["task"]])))
         if left := len(rows) - sum(part["task"].n_unique() for part in added):
             warnings.warn(
                 f"No flyable way was found across {left:,} of {len(rows):,} gaps; these stay open.",
@@ -195,31 +185,37 @@ class Predictor:
             )
         ends = requests.seen.group_by("flight_id").last().sort("timestamp", "flight_id")
         groups = ends.with_columns(bound=pl.col("destination").is_not_null()).partition_by("bound")
-        size, flown = AT_ONCE * 32 // max(samples, 32), []
-        for batch in track(
-            [part for group in groups for part in group.iter_slices(size)], "Predicting"
-        ):
+        size = AT_ONCE * 32 // max(samples, 32)
+        batches = [batch for group in groups for batch in group.iter_slices(size)]
+        flown = []
+        for batch in track(batches, "Predicting"):
             seen = requests.seen.join(batch, "flight_id", how="semi", maintain_order="left")
-            asked, names = Archive.of(known.with_winds(seen)), flight_ids(seen)
-            flight, knowledge = np.arange(len(asked)), self._knowledge
-            if asked.bound[0]:
-                known.check_covers(batch)
-                aims = known.informed(Aims.landings(asked, flight, asked.last), seen)
-                if known.traffic:
-                    knowledge = Knowledge.of(
-                        self.history, known.with_winds(known.traffic.versions(batch))
-                    )
-            else:
-                aims = Aims.onward(asked, flight, asked.last, np.full(len(asked), horizon_s))
-            contexts = knowledge.library.look_up(
-                aims, outlook(knowledge, aims, asked, flight), known.weather
-            )
-            parts = [answering.best_estimates(self.policy, aims, contexts)]
-            parts += (
-                [answering.draws(self.policy, aims, contexts, names, samples, seed)]
-                if samples
-                else []
-            )
+            aims, contexts = self._brief(seen, batch, known, outlook, horizon_s)
+            names, parts = flight_ids(seen), [answering.best_estimates(self.policy, aims, contexts)]
+            if samples:
+                parts.append(answering.draws(self.policy, aims, contexts, names, samples, seed))
             flown += [part.with_columns(flight_id=names.gather(part["task"])) for part in parts]
         filed = len(known.routes(requests.seen)) if known.plans else None
         return Forecast.of(requests, flown, horizon_s, caveats(ends, self.history, filed))
+
+    def _brief(
+        self,
+        seen: pl.DataFrame,
+        ends: pl.DataFrame,
+        known: Circumstances,
+        outlook: Outlook,
+        horizon_s: float,
+    ) -> tuple[Aims, Context]:
+        """The aims and contexts of flights that all have a destination, or of which none has."""
+        asked, knowledge = Archive.of(known.with_winds(seen)), self._knowledge
+        flight = np.arange(len(asked))
+        if asked.bound.all():
+            known.check_covers(ends)
+            aims = known.informed(Aims.landings(asked, flight, asked.last), seen)
+            if known.traffic:
+                versions = known.with_winds(known.traffic.versions(ends))
+                knowledge = Knowledge.of(self.history, versions)
+        else:
+            aims = Aims.onward(asked, flight, asked.last, np.full(len(asked), horizon_s))
+        visible = outlook(knowledge, aims, asked, flight)
+        return aims, knowledge.library.look_up(aims, visible, known.weather)

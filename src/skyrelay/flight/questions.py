@@ -18,7 +18,7 @@ from skyrelay.tracks.weather import Weather
 TAKE_OFF_SHARE, ONWARD_SHARE, REJOIN_SHARE = 0.25, 0.08, 0.1
 # Users do not always know all that training does, so it sometimes forgets: the callsign and type,
 # a filed plan, the weather. And where no plan was filed, it sometimes imagines one.
-ANONYMOUS_SHARE, UNFILED_SHARE, CALM_SHARE, IMAGINED_SHARE = 0.05, 0.4, 0.3, 0.08
+ANONYMOUS_SHARE, UNFILED_SHARE, CALM_SHARE, IMAGINED_SHARE = 0.05, 0.4, 0.1, 0.08
 # A flight that leaves coverage teaches less of landing than one seen to its end.
 UNFINISHED_WEIGHT = 0.25
 SHORTEST_S, LONGEST_GAP_S = 300.0, 3600.0

@@ -35,7 +35,7 @@ HELD_OUT_QUESTIONS = 1024
 CLEAR_GAIN = 2.0
 # Held-out flights move the width of the landing interval from this usual value, which counts as
 # this many flights.
-USUAL_WIDENING, USUAL_FLIGHTS = 0.9, 60
+USUAL_WIDENING, USUAL_FLIGHTS = 0.95, 60
 
 
 @dataclass(frozen=True)

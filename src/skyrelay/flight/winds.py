@@ -12,7 +12,7 @@ from skyrelay.tracks.geodesy import degrees
 from skyrelay.tracks.weather import Weather
 
 # The wind is looked up once for this many legs: it changes over hundreds of km.
-LEGS_A_SAMPLE = 4
+LEGS_A_SAMPLE = 2
 _SAMPLED = np.arange(LEGS_A_SAMPLE // 2, KNOTS, LEGS_A_SAMPLE)
 
 

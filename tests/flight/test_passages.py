@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from airways import flight
 from toy_airline import cut, flights
 
+from skyrelay import read_flights
 from skyrelay.flight.archive import vectors_of
 from skyrelay.tracks.geodesy import km_between
 from skyrelay.tracks.track import tracks_by
@@ -57,6 +60,20 @@ def test_a_missing_destination_is_inferred_and_said_to_be(predictor, hidden, sou
     assert summary["destination"].to_list() == ["LIRF", "LIRF", "LIRF", "LFPG"]
     assert summary["destination_source"].unique().to_list() == [source]
     assert summary["destination_confidence"].is_between(0.8, 1).all()
+
+
+def test_flights_that_all_went_to_one_airport_name_it_only_for_a_flight_that_is_nearly_there(
+    predictor,
+):
+    to_rome = replace(predictor, history=predictor.history.filter(destination="LIRF"))
+    track = nameless(LATER.filter(flight_id="SKY1-40"))
+    assert to_rome.forecast(track[:60]).summary["destination"][0] is None
+    assert to_rome.forecast(track[:-20]).summary["destination"][0] == "LIRF"
+
+
+def test_points_that_fill_added_are_never_read_as_recorded(predictor):
+    holed = LATER.remove(ROW.is_between(30, 60))
+    assert read_flights(predictor.fill(holed)).height == holed.height
 
 
 def test_a_gap_is_flown_closer_than_a_straight_line_and_meets_the_track_again(predictor):

@@ -39,6 +39,6 @@ def test_the_asked_aircraft_is_left_out_under_whatever_id(predictor):
     )
 
 
-def test_traffic_that_repeats_the_training_flights_or_is_all_later_changes_nothing(predictor):
-    for traffic in (flights(range(30)), flights([70])):
+def test_traffic_that_repeats_the_training_flights_or_is_later_or_empty_changes_nothing(predictor):
+    for traffic in (flights(range(30)), flights([70]), TRAFFIC.clear()):
         assert_same_answer(predictor.predict(ONE, traffic=traffic), predictor.predict(ONE))

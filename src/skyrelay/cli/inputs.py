@@ -52,7 +52,11 @@ class Reader:
 
     def flights(self, files: Sequence[str | Path]) -> "Cleaned":
         """Read and clean the files, and say what was read and dropped."""
-        return cleaned(self.records(files))
+        result = cleaned(self.records(files))
+        if result.points.is_empty():
+            names = ", ".join(map(str, files))
+            raise InputError(f"{names}: no flight is left. Give tracks of aircraft in the air.")
+        return result
 
     def records(self, files: Sequence[str | Path]) -> "pl.DataFrame":
         """The rows as recorded; says what was read."""

@@ -93,20 +93,23 @@ def _is_page(out: Path) -> bool:
 
 def _print(forecast: "Forecast") -> None:
     """Landing times on stdout; notes, and every flight without an answer, on stderr."""
-    from skyrelay.flight.requests import LANDED, PREDICTED
+    from skyrelay.flight.requests import LANDED, PREDICTED, UNANSWERED
 
     answered = forecast.summary.filter(status=PREDICTED)
     for flight in answered.head(MOST_LISTED).iter_rows(named=True):
         results.print(f"{flight['flight_id']}  {_landing(flight)}")
     if answered.height > MOST_LISTED:
         results.print(f"and {answered.height - MOST_LISTED:,} more, which --summary lists")
-    for flight in forecast.summary.remove(status=PREDICTED).iter_rows(named=True):
-        if flight["status"] == LANDED:
-            where = f" at {flight['destination']}" if flight["destination"] else ""
-            when = f"{flight['landing_time']:%Y-%m-%d %H:%M} UTC"
-            notes.print(f"{flight['flight_id']}  has landed{where}, {when}")
-        else:
-            notes.print(f"{flight['flight_id']}  no answer: {flight['note']}")
+    landed = forecast.summary.filter(status=LANDED)
+    for flight in landed.head(MOST_LISTED).iter_rows(named=True):
+        where = f" at {flight['destination']}" if flight["destination"] else ""
+        when = f"{flight['landing_time']:%Y-%m-%d %H:%M} UTC"
+        remark = f" ({flight['note']})" if flight["note"] else ""
+        notes.print(f"{flight['flight_id']}  has landed{where}, {when}{remark}")
+    if landed.height > MOST_LISTED:
+        notes.print(f"and {landed.height - MOST_LISTED:,} more have landed")
+    for name, reason in forecast.summary.filter(status=UNANSWERED)["flight_id", "note"].rows():
+        notes.print(f"{name}  no answer: {reason}")
     for note in forecast.notes:
         notes.print(note)
 

@@ -1,5 +1,6 @@
 """What else is known of the flights at hand: recent traffic, weather and filed plans."""
 
+from collections.abc import Sized
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -29,8 +30,9 @@ class Circumstances:
 
     @classmethod
     def read(cls, traffic: Any = None, weather: Any = None, plans: Any = None) -> Self:
+        quiet = traffic is None or (isinstance(traffic, Sized) and not len(traffic))
         return cls(
-            None if traffic is None else Traffic.of(read_records(traffic)),
+            None if quiet else Traffic.of(read_records(traffic)),
             None if weather is None else read_weather(weather),
             None if plans is None else read_plans(plans),
         )
@@ -40,11 +42,26 @@ class Circumstances:
 
     def routes(self, points: pl.DataFrame) -> Routes:
         """The filed waypoints of these flights, by their numbers in an archive of the points."""
-        if not self.plans:
+        if not self.plans or points.is_empty():
             return {}
         waypoints = self.plans.of(points).partition_by("flight_id", as_dict=True)
         filed = enumerate(waypoints.get((name,)) for name in flight_ids(points))
         return {number: vectors_of(route) for number, route in filed if route is not None}
+
+    def notes(self, seen: pl.DataFrame) -> list[str]:
+        """Which of the flights in `seen` all this was of use for."""
+        bound, notes = seen.drop_nulls("destination"), []
+        count = bound["flight_id"].n_unique()
+        if self.plans:
+            notes.append(
+                f"Found a filed plan for {len(self.routes(bound)):,} of {count:,} flights."
+            )
+        others = seen["flight_id"].n_unique() - count
+        if others and (self.traffic or self.weather or self.plans):
+            notes.append(
+                f"Flights with no destination use no traffic, weather or plan: {others:,}."
+            )
+        return notes
 
     def check_covers(self, points: pl.DataFrame) -> None:
         if self.weather:

@@ -10,9 +10,12 @@ from skyrelay.flight.knowledge import Knowledge
 
 # A destination is named only with this much of the vote.
 SURE = 0.8
-# Each vote is diluted by a vote for "elsewhere": this many flights under the callsign, or a flight
-# that passed this far away.
-ELSEWHERE_FLIGHTS, ELSEWHERE_KM = 0.25, 70.0
+# Each vote has one voice for "elsewhere". Against it, an earlier flight with the same callsign
+# counts this much, and so does one that passed the very same way; less, the further off it was.
+CALLSIGN_WEIGHT, TRACK_WEIGHT, OFF_KM = 4.0, 10.0, 30.0
+# Flights of which this share go to one airport were picked for that, and cannot speak for others
+# that pass by. Their vote then fades over this distance from the airport.
+PICKED_SHARE, FADE_KM = 0.9, 1000.0
 SAME_AIRLINE_WEIGHT = 2.0
 AIRLINE = LABELS.index("airline")
 INFERRED = {
@@ -38,7 +41,7 @@ def infer(points: pl.DataFrame, history: pl.DataFrame, knowledge: Knowledge) -> 
         votes.with_columns(share=pl.col("weight") / (pl.col("weight").sum().over(ballot) + 1))
         .drop_nulls("inferred")
         .group_by(*ballot, "inferred")
-        .agg(confidence=pl.sum("share").round(3))
+        .agg(confidence=pl.col("share").dot("belief").round(3))
     )
     sure = shares.filter(pl.col("confidence") >= SURE).sort("source")
     return sure.unique("flight_id", keep="first").select(INFERRED.keys())
@@ -51,7 +54,7 @@ def _by_callsign(points: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
         flights.join(past.drop_nulls("destination"), "callsign", suffix="_then")
         .filter((pl.col("origin") == pl.col("origin_then")).fill_null(True))
         .filter(pl.col("timestamp_then") < pl.col("timestamp"))
-        .select("flight_id", inferred="destination_then", weight=1 / ELSEWHERE_FLIGHTS)
+        .select("flight_id", inferred="destination_then", weight=CALLSIGN_WEIGHT, belief=1.0)
     )
 
 
@@ -66,12 +69,16 @@ def _by_track(points: pl.DataFrame, knowledge: Knowledge) -> pl.DataFrame:
         aims.now.labels[:, None, AIRLINE],
         knowledge.library.archive.labels[found.flight, AIRLINE],
     )
-    weight = (2 * ELSEWHERE_KM / (off_km + ELSEWHERE_KM)) ** 6
+    weight = TRACK_WEIGHT * np.exp(-((off_km / OFF_KM) ** 2))
     weight *= np.where((airline == theirs) & (airline > 0), SAME_AIRLINE_WEIGHT, 1)
+    to_go_km = knowledge.library.archive.distance_km[found.row.astype(int)]
+    counts = knowledge.destinations.drop_nulls().unique_counts().to_numpy()
+    picked = counts.max(initial=0) >= PICKED_SHARE * len(knowledge.destinations)
     return pl.DataFrame(
         {
             "flight_id": flight_ids(points).gather(np.repeat(flight, weight.shape[1])),
             "inferred": knowledge.destinations.gather(found.flight.ravel()),
             "weight": weight.ravel(),
+            "belief": np.exp(-to_go_km.ravel() / FADE_KM * picked),
         }
     )

@@ -82,7 +82,9 @@ def evaluate(
         has_plan = pl.col("flight_id").is_in(waypoints["flight_id"].implode())
         queries, filed = queries.with_columns(has_plan=has_plan), len(held_out.filter(has_plan))
         plans = plans_for(queries, waypoints)
-    notes += caveats(held_out.with_columns(**withheld, timestamp="start"), history, filed)
+    if filed is not None:
+        notes.append(f"Found a filed plan for {filed:,} of {held_out.height:,} flights.")
+    notes += caveats(held_out.with_columns(**withheld, timestamp="start"), history)
     known = {"horizon": trial.horizon, "traffic": traffic, "weather": weather, "plans": plans}
 
     errors, errors_ahead, outlines = [], [], []

@@ -94,11 +94,9 @@ class Forecast:
             warnings.warn(note, stacklevel=3)
 
 
-def caveats(ends: pl.DataFrame, history: pl.DataFrame, filed: int | None) -> list[str]:
+def caveats(ends: pl.DataFrame, history: pl.DataFrame) -> list[str]:
     """What a user should know of answers from these last points, given what the model has seen."""
     notes, trained = [], sorted(history["destination"].drop_nulls().unique())
-    if filed is not None:
-        notes.append(f"Found a filed plan for {filed:,} of {ends.height:,} flights.")
     until = history["timestamp"].sort()[-1]
     if early := ends.filter(pl.col("timestamp") < until).height:
         notes.append(

@@ -195,8 +195,8 @@ class Predictor:
             if samples:
                 parts.append(answering.draws(self.policy, aims, contexts, names, samples, seed))
             flown += [part.with_columns(flight_id=names.gather(part["task"])) for part in parts]
-        filed = len(known.routes(requests.seen)) if known.plans else None
-        return Forecast.of(requests, flown, horizon_s, caveats(ends, self.history, filed))
+        notes = known.notes(requests.seen) + caveats(ends, self.history)
+        return Forecast.of(requests, flown, horizon_s, notes)
 
     def _brief(
         self,

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from skyrelay.flight.archive import airports_of, vectors_of
+from skyrelay.flight.archive import APPROACH_KM_S, FINAL_FT, FINAL_KM, airports_of, vectors_of
 from skyrelay.flight.passages import LONGEST_ONWARD_S
 from skyrelay.tracks.airports import airport
 from skyrelay.tracks.cleaning import clean
@@ -100,22 +100,26 @@ def _by_latest_leg(points: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_status(flights: pl.DataFrame, as_of: datetime | None, horizon_s: float) -> pl.DataFrame:
-    to_go_km = np.nan_to_num(
-        km_between(vectors_of(flights), airports_of(flights["destination"])[0])
-    )
+    runway, elevation_ft = airports_of(flights["destination"])
+    to_go_km = km_between(vectors_of(flights), runway)
     silent_s = (as_of - flights["last_seen"]).dt.total_seconds().to_numpy() if as_of else 0
+    overdue = silent_s > np.nan_to_num(to_go_km) / SLOW_KM_S + LANDING_S
+    # In a replay, a flight last heard on its final approach is down once it has had the time.
+    final_s = np.nan_to_num(to_go_km / APPROACH_KM_S)
+    on_final = (to_go_km < FINAL_KM) & (flights["altitude"].to_numpy() - elevation_ft < FINAL_FT)
+    presumed = pl.lit(pl.Series(on_final & (silent_s > final_s))) & ~pl.col("landed")
     reasons: dict[str, pl.Expr | pl.Series] = {
+        "estimated: last heard on its final approach": presumed,
         "a later leg follows under the same id": ~pl.col("flying"),
-        "silent for too long to be in the air": pl.Series(
-            silent_s > to_go_km / SLOW_KM_S + LANDING_S
-        ),
+        "silent for too long to be in the air": pl.Series(overdue),
         NO_DESTINATION: pl.col("destination").is_null() & (horizon_s > LONGEST_ONWARD_S),
     }
     landed = pl.col("landed")
+    estimate = pl.col("last_seen") + pl.duration(seconds=pl.lit(pl.Series(final_s.astype(int))))
     reason = pl.coalesce(pl.when(holds).then(pl.lit(why)) for why, holds in reasons.items())
     answer = pl.when(reason.is_null()).then(pl.lit(PREDICTED)).otherwise(pl.lit(UNANSWERED))
     return flights.with_columns(
-        landing_time=pl.when(landed).then("last_seen"),
-        status=pl.when(landed).then(pl.lit(LANDED)).otherwise(answer),
+        landing_time=pl.when(landed).then("last_seen").when(presumed).then(estimate),
+        status=pl.when(landed | presumed).then(pl.lit(LANDED)).otherwise(answer),
         note=pl.when(~landed).then(reason),
     )

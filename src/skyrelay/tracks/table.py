@@ -30,9 +30,10 @@ COLUMNS: dict[str, pl.DataType] = {
     # Evidence for cleaning, which leaves it out of its result.
     "onground": pl.Boolean(),
     "position_age_s": pl.Float64(),
+    "filled": pl.Boolean(),  # added by `fill`, not recorded
 }
 
-EVIDENCE = ("onground", "position_age_s")
+EVIDENCE = ("onground", "position_age_s", "filled")
 
 # Spreadsheets run a cell that starts like this. CSV output puts an apostrophe before it, and
 # reading takes that off again.

@@ -39,6 +39,7 @@ class Verdict(IntEnum):
     NOISE_AFTER_LANDING = 14
     BETTER_IN_ANOTHER_FILE = 15
     STALE_ALTITUDE = 16
+    ADDED_BY_FILL = 17
 
     @property
     def reason(self) -> str:
@@ -154,6 +155,7 @@ def _unusable() -> pl.Expr:
         Verdict.NO_ALTITUDE: altitude.fill_nan(None).is_null(),
         Verdict.IMPOSSIBLE_ALTITUDE: ~altitude.is_between(LOWEST_FT, HIGHEST_FT),
         Verdict.STALE_POSITION: pl.col("position_age_s") > OLDEST_POSITION_S,
+        Verdict.ADDED_BY_FILL: pl.col("filled"),
     }
     found = (pl.when(test).then(verdict.value) for verdict, test in faults.items())
     return pl.coalesce(*found, Verdict.KEPT.value).cast(pl.UInt8)

@@ -29,6 +29,7 @@ NAMES = {
     "vertical_rate": "verticalrate vertrate verticalspeed vspeed barorate rateofclimb",
     "onground": "onground isonground ground",
     "position_age_s": "positionages",
+    "filled": "filled",
     "origin": "origin adep departure departureairport originairport origicao originicao from",
     "destination": "destination ades arrival arrivalairport destinationairport desticao "
     "destinationicao dest to",

@@ -24,13 +24,14 @@ from skyrelay import Episodes, Predictor, read_flights
 from skyrelay.flight.archive import Archive
 from skyrelay.flight.demonstrations import demonstrations
 from skyrelay.flight.levels import Briefing, Navigator
+from skyrelay.flight.networks import perceptron
 from skyrelay.flight.questions import Examiner
 from skyrelay.flight.simulator import ACTION_UNITS, Aircraft
-from skyrelay.flight.training import Effort, flight_relay, simulator_for
+from skyrelay.flight.training import Effort, fine_tuned, flight_relay
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.distributions import Gaussian
+from skyrelay.learn.fit import Run
 from skyrelay.learn.hierarchy import LowLevel, RelayPolicy
-from skyrelay.learn.networks import perceptron
 from skyrelay.learn.relabelling import relabel_to_end
 
 DATA = Path(os.environ["SKYRELAY_DATA"])
@@ -79,16 +80,15 @@ def variants(case: Path, cloned: Predictor) -> Iterator[tuple[str, pl.DataFrame]
     examiner = Examiner(archive, np.arange(len(archive)), {}, False, np.random.default_rng(0))
     demos = demonstrations(archive, [examiner.landings(effort.questions // 2)], None)
     blank = FlatPilot(perceptron(3 + 4 * len(WAVES_KM), 3, 256, 2, jax.random.key(0)))
-    flat = Adam(10_000, 0.002).minimise(eqx.Partial(flat_loss, policy, demos), blank, 0, "Flat")
+    flat = Adam(10_000, 0.002).minimise(eqx.Partial(flat_loss, policy, demos), blank, Run(), "Flat")
     yield (
         "cloning without hierarchy",
         flown(replace(policy, high=NoSubgoals(**vars(policy.high)), low=flat)),
     )
     yield "relay imitation", flown()
-    relay = flight_relay(demos, effort, 0)
     yield (
         "relay with fine-tuning",
-        flown(relay.fine_tune(policy, demos, simulator_for(demos), effort.iterations)),
+        flown(fine_tuned(flight_relay(effort), policy, demos, effort, 0)),
     )
 
     planners, rest = eqx.partition(policy.high.planners, eqx.is_array)

@@ -28,10 +28,12 @@ def flights(days):
                 "speed_km_s": pace_km_s + rng.normal(0, 0.002),
             }
             points = flight(f"{callsign}-{day}", origin, destination, day=day + hour / 24, **shape)
-            # The first step is flown at one speed on all days, so take-off hides the wind.
-            longer = pl.duration(milliseconds=round(30_000 * (shape["speed_km_s"] / 0.12 - 1)))
-            time = pl.col("timestamp") - longer * (pl.int_range(pl.len()) == 0).cast(int)
-            tables.append(points.with_columns(time, callsign=pl.lit(callsign)).drop("icao24"))
+            # The first step is the same on all days, so take-off hides the wind.
+            usual = flight(
+                f"{callsign}-{day}", origin, destination, day=day + hour / 24, speed_km_s=0.175
+            )
+            points = pl.concat([usual[:2], points[3:]])
+            tables.append(points.with_columns(callsign=pl.lit(callsign)).drop("icao24"))
     return pl.concat(tables)
 
 

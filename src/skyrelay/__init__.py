@@ -3,20 +3,33 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from skyrelay.problems import InputError
+from skyrelay.problems import DivergenceError, InputError
 
 if TYPE_CHECKING:
     from skyrelay.flight.evaluation import evaluate
     from skyrelay.flight.predictor import Predictor
     from skyrelay.learn.episodes import Episodes
+    from skyrelay.learn.policy import Policy
+    from skyrelay.learn.simulator import Simulator
     from skyrelay.tracks.reading import read_flights
 
-__all__ = ["Episodes", "InputError", "Predictor", "evaluate", "read_flights"]
+__all__ = [
+    "DivergenceError",
+    "Episodes",
+    "InputError",
+    "Policy",
+    "Predictor",
+    "Simulator",
+    "evaluate",
+    "read_flights",
+]
 
 # Loaded on first use, so that reading files or asking for help never waits for JAX.
 _HOMES = {
     "Episodes": "skyrelay.learn.episodes",
+    "Policy": "skyrelay.learn.policy",
     "Predictor": "skyrelay.flight.predictor",
+    "Simulator": "skyrelay.learn.simulator",
     "evaluate": "skyrelay.flight.evaluation",
     "read_flights": "skyrelay.tracks.reading",
 }

@@ -5,3 +5,4 @@ import gymnasium as gym
 gym.register(
     "skyrelay/Flight-v0", "skyrelay.flight.environment:FlightEnvironment", max_episode_steps=3000
 )
+gym.register("skyrelay/Maze-v0", "skyrelay.worlds.maze:environment")

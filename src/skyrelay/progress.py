@@ -1,6 +1,6 @@
 """Progress bars for long work."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -22,3 +22,21 @@ def working(label: str) -> Iterator[None]:
     """A spinner on stderr, for work that has no countable steps."""
     with Console(stderr=True).status(label):
         yield
+
+
+@contextmanager
+def meter(label: str, total: int) -> Iterator[Callable[[int, float | None], None]]:
+    """A bar on stderr, if that is a terminal. It is told the work done and the latest return."""
+    console = Console(stderr=True)
+    with progress.Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=total)
+
+        def show(done: int, earned: float | None) -> None:
+            words = None if earned is None else f"{label}, return {earned:.4g}"
+            bar.update(task, completed=done, description=words)
+
+        yield show
+
+
+def note(message: str) -> None:
+    Console(stderr=True).print(message, markup=False, highlight=False, soft_wrap=True)

@@ -29,11 +29,14 @@ def test_with_no_answer_at_all_it_fails_and_writes_no_points(skyrelay, model):
     assert "No flight was answered" in err
 
 
-@pytest.mark.parametrize("suffix", ["csv", "geojson", "kml", "html"])
-def test_a_departure_is_written_in_the_format_of_the_suffix(skyrelay, model, suffix):
+@pytest.mark.parametrize(
+    ("suffix", "mark"),
+    [("csv", "LFPG-LIRF,"), ("geojson", "FeatureCollection"), ("kml", "<kml"), ("html", "<html")],
+)
+def test_a_departure_is_written_in_the_format_of_the_suffix(skyrelay, model, suffix, mark):
     route = "--from", "cdg", "--to", "LIRF", "--at", "2024-05-01T08:00"
     assert skyrelay("predict", model, *route, "--samples", 2, "--out", f"a.{suffix}")[0] == 0
-    assert "LFPG-LIRF" in Path(f"a.{suffix}").read_text()
+    assert mark in Path(f"a.{suffix}").read_text()
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,18 @@ def test_the_quick_thesis_trains_every_agent_and_reports_what_it_measured(tmp_pa
     assert page.read_text(encoding="utf-8").count("data:image/png") == 10
 
 
+def test_the_quick_maze_study_scores_every_learner_on_ogbench(tmp_path):
+    pytest.importorskip("ogbench", reason="needs the maze extra")
+    page = tmp_path / "maze.html"
+    found = json.loads(reproduce("relay-maze", "--quick", "--json", "--report", page).stdout)
+    assert len(found["results"]) == 12
+    assert found["claims"][1]["measured"].startswith(
+        f"{found['results']['dapg']['medium']['mean']:.1%}"
+    )
+    assert not found["claims"][1]["holds"]
+    assert page.read_text(encoding="utf-8").count("data:image/png") == 1
+
+
 def test_the_saved_fleet_can_be_given_as_ones_own_flights(tmp_path):
     with pytest.raises(InputError, match="Simulated flights: there is no route 6"):
         reproduce("thesis", "--save-fleet", tmp_path, "--route", 6)

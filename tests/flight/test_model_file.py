@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 from polars.testing import assert_frame_equal
 from toy_airline import cut, flights
@@ -12,6 +15,14 @@ def test_a_loaded_model_is_the_saved_one(predictor, model):
         loaded.predict(seen, samples=2), predictor.predict(seen, samples=2), check_exact=True
     )
     assert loaded.findings == predictor.findings
+
+
+def test_a_model_of_format_1_still_gives_its_answer():
+    model = Predictor.load(Path(__file__).with_name("format-1.model"))
+    points = model.depart("LFPG", "LIRF", "2024-05-01T06:00").points
+    assert points.height == 362
+    middle = points.select("latitude", "longitude", "altitude").row(150)
+    assert middle == pytest.approx((46.1234, 7.0001, 34696), rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +43,7 @@ def test_a_damaged_file_is_named(model, tmp_path, damage):
 
 def test_a_newer_format_asks_for_an_upgrade(predictor, tmp_path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(model_file, "FORMAT_VERSION", 99)
+        future.setattr(model_file, "MODEL_FILE", replace(model_file.MODEL_FILE, version=99))
         predictor.save(tmp_path / "new")
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         Predictor.load(tmp_path / "new")

@@ -81,11 +81,13 @@ def test_flights_without_an_answer_are_listed_and_the_others_still_answered(pred
 
 def test_an_id_that_covers_two_legs_is_answered_for_the_one_in_the_air(predictor):
     out = flight("both", "LIRF", "LFPG", day=40).with_columns(pl.col("altitude") - 500)
-    asked = pl.concat([out, flight("both", day=40.2)[:50], flight("both2", day=40)[:9]])
+    second = flight("both", day=40.2)[:50]
+    asked = pl.concat([out, second, flight("both2", day=40)[:9]])
     forecast = predictor.forecast(asked)
     assert forecast.summary["status"].to_list() == ["predicted", "predicted", "landed"]
     assert forecast.summary["destination"].to_list() == ["LIRF", "LIRF", "LFPG"]
-    assert forecast.seen.filter(flight_id="both").height == 50
+    assert forecast.seen.filter(flight_id="both")["timestamp"][-1] == second["timestamp"][-1]
+    assert forecast.seen.filter(flight_id="both")["timestamp"][0] > out["timestamp"][-1]
 
 
 def test_in_a_replay_a_flight_last_heard_on_its_final_approach_has_landed(predictor):

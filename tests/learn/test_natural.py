@@ -3,7 +3,13 @@ import numpy as np
 from pytest import approx
 
 from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.natural import NaturalGradient, advantages, returns_to_go
+from skyrelay.learn.natural import (
+    NaturalGradient,
+    advantages,
+    generalised_advantages,
+    line_search,
+    returns_to_go,
+)
 
 SPREAD = jnp.array([[1.0, 10.0]])
 
@@ -33,3 +39,16 @@ def test_advantages_compare_attempts_at_the_same_step_and_ignore_ended_ones():
     assert lead[0, 0] == -lead[1, 0] > 0
     assert lead[:, 1].tolist() == [0, 0]
     assert lead == approx(np.asarray(advantages(100 * returns + 5, running)), rel=1e-4)
+
+
+def test_advantages_decay_and_stop_at_the_end_of_an_episode():
+    lead = generalised_advantages(
+        jnp.array([1.0, 2.0, 4.0, 8.0]), jnp.array([False, True, False, False]), decay=0.5
+    )
+    assert lead.tolist() == approx([2, 2, 8, 8])
+
+
+def test_a_line_search_backs_off_until_it_is_accepted_or_gives_up():
+    start, proposed = jnp.array(1.0), jnp.array(2.0)
+    assert line_search(start, proposed, lambda x: x < 1.7) == approx(1.64)
+    assert line_search(start, proposed, lambda x: x < 0) == 1

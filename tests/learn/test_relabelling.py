@@ -2,9 +2,8 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-import pytest
 
-from skyrelay import Episodes, InputError
+from skyrelay import Episodes
 from skyrelay.learn.relabelling import relabel, relabel_to_end
 
 # Rows 0 to 2, and 3 to 8.
@@ -38,8 +37,3 @@ def test_rows_that_bridge_a_gap_do_not_teach():
     demos = eqx.tree_at(lambda d: d.recorded, DEMOS, DEMOS.recorded.at[5].set(False))
     rows = relabel(demos, EPISODES, window=4, stride=1, key=KEY)
     assert set(rows.state[~rows.teaches].tolist()) == {4, 5}
-
-
-def test_episodes_need_one_more_observation_than_actions():
-    with pytest.raises(InputError, match="one more observation"):
-        Episodes.from_arrays([np.zeros((3, 1))], [np.zeros((3, 1))])

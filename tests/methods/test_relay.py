@@ -1,48 +1,119 @@
+"""The goal-conditioned methods, in a small maze."""
+
+from dataclasses import replace
+
 import equinox as eqx
+import gymnasium as gym
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
+from diagnostics import balancer, mean_return
 
+from skyrelay import Episodes, InputError
 from skyrelay.learn.descent import Adam
-from skyrelay.learn.distributions import Gaussian
-from skyrelay.methods import Relay
+from skyrelay.learn.goals import Coordinates
+from skyrelay.learn.simulated import Simulated
+from skyrelay.learn.simulator import SimulatorEnvironment
+from skyrelay.methods import GCBC, DistilledRelay, OffPolicyRelay, Relay
+from skyrelay.methods.off_policy_relay import expectile_loss
 from skyrelay.worlds.maze import Maze
 
-MAZE = Maze(max_steps=72, rows=("#######", "#...#.#", "#.#.#.#", "#.#...#", "#######"))
-
-
-def relay(updates):
-    cloning = Adam(updates=updates, learning_rate=0.005)
-    return Relay(MAZE.goals, width=48, period=6, window=60, cloning=cloning, tuning_batch=1024)
+MAZE = Maze(("#####", "#...#", "#.#.#", "#.#.#", "#####"), max_steps=150)
+RELAY = Relay(hidden=(32, 32), period=15, cloning=Adam(2000, 0.01), tuning_batch=512)
 
 
 @pytest.fixture(scope="module")
 def demos():
-    return MAZE.demonstrations(300, seed=0)
+    return MAZE.demonstrations(200, steps=300)
 
 
-@eqx.filter_jit
-def _arrivals(policy, unseen):
-    def arrives(episode):
-        task = relay(0).task(unseen, episode)
-        legs = policy.roll_out(MAZE, task, None, 12, Gaussian.mode, jax.random.key(0))
-        return MAZE.finished(legs.after[-1, -1], task)
-
-    return jax.vmap(arrives)(jnp.arange(len(unseen))).mean()
+@pytest.fixture(scope="module")
+def imitation(demos):
+    return RELAY.fit(demos, MAZE, steps=0)
 
 
-def success(policy):
-    return float(_arrivals(policy, MAZE.demonstrations(100, seed=1)))
+@pytest.fixture(scope="module")
+def novice(demos):
+    return replace(RELAY, cloning=Adam(100, 0.01)).fit(demos, MAZE, steps=0)
 
 
-def test_relay_imitation_solves_a_maze_that_it_could_not_before(demos):
-    assert success(relay(0).untrained(demos)) < 0.2
-    assert success(relay(2000).fit(demos)) > 0.95
+def success(policy, maze=MAZE):
+    collector = Simulated(maze, policy.spaces.actions)
+    return float(collector.returns(policy.actor, 200, jax.random.key(1)).mean())
 
 
-def test_fine_tuning_repairs_an_undertrained_policy_by_changing_both_levels(demos):
-    method = relay(50)
-    before, after = method.fit(demos), method.fit(demos, MAZE, steps=700_000)
-    assert success(after) > success(before) + 0.2
-    assert not eqx.tree_equal(before.high, after.high)
-    assert not eqx.tree_equal(before.low, after.low)
+def test_relay_imitation_solves_a_maze_that_it_could_not_before(novice, imitation):
+    assert success(novice) < 0.7
+    assert success(imitation) > 0.85
+
+
+@pytest.mark.parametrize("variant", ["npg", "dapg", "iril"])
+def test_fine_tuning_repairs_an_undertrained_policy_by_changing_both_levels(demos, novice, variant):
+    tuned = replace(RELAY, variant=variant).fit(demos, MAZE, steps=500_000, start=novice)
+    assert success(tuned) > success(novice) + 0.2
+    assert not eqx.tree_equal(novice.actor.high, tuned.actor.high)
+    assert not eqx.tree_equal(novice.actor.low, tuned.actor.low)
+
+
+def test_off_policy_fine_tuning_does_so_in_far_fewer_steps(demos, novice):
+    method = OffPolicyRelay(RELAY, critic_hidden=(32, 32), batch=128, critic_warm_up=500)
+    assert success(method.fit(demos, MAZE, steps=3000, start=novice)) > 0.85
+
+
+def test_one_distilled_policy_does_what_each_tuned_copy_learned(demos, novice):
+    ends = (3, 1), (3, 3)
+    mazes = [replace(MAZE, errands=(errand,)) for errand in (ends, ends[::-1])]
+    assert max(success(novice, maze) for maze in mazes) < 0.3
+    policy = DistilledRelay(RELAY).fit(demos, mazes, steps=800_000, start=novice)
+    assert min(success(policy, maze) for maze in mazes) > 0.7
+
+
+def test_a_subgoal_lasts_for_its_period_unless_an_episode_starts(imitation):
+    env = SimulatorEnvironment(MAZE)
+    here, there = (jax.tree.map(lambda x: np.stack([x, x]), env.reset(seed=n)[0]) for n in (0, 1))
+    _, first = imitation.predict(here)
+    _, second = imitation.predict(there, first, episode_start=np.array([False, True]))
+    assert np.array_equal(second.subgoal[0], first.subgoal[0])
+    assert not np.allclose(second.subgoal[1], first.subgoal[1])
+    for _ in range(14):
+        _, second = imitation.predict(there, second)
+    assert np.allclose(second.subgoal[0], second.subgoal[1])
+
+
+def test_a_task_with_no_goal_is_cloned_and_survives_fine_tuning_in_gymnasium():
+    env = gym.make("CartPole-v1", max_episode_steps=200)
+    policy = replace(RELAY, cloning=Adam(500, 0.01)).fit(
+        Episodes.record(env, balancer, 10), env, steps=6000
+    )
+    assert policy.curve["steps"].max() >= 6000
+    assert mean_return(policy, env, 3) == 200
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        GCBC(hidden=(32,), updates=500),
+        replace(RELAY, goals=Coordinates(1, 0.1), cloning=Adam(500, 0.01)),
+    ],
+    ids=["GCBC", "Relay"],
+)
+def test_plain_demonstrations_teach_a_policy_that_is_then_given_a_goal(method):
+    rng = np.random.default_rng(0)
+    walks = [rng.uniform(-1, 1) + way * np.arange(41)[:, None] / 40 for way in [-1, 1] * 30]
+    policy = method.fit(Episodes.from_arrays(walks, [np.diff(x, axis=0) for x in walks]))
+    asked = {"observation": np.zeros((2, 1)), "desired_goal": np.array([[-0.7], [0.7]])}
+    assert policy.predict(asked)[0].ravel() == pytest.approx([-0.025, 0.025], abs=0.005)
+    with pytest.raises(InputError, match="desired_goal"):
+        policy.predict(np.zeros(1))
+
+
+def test_hindsight_needs_goals():
+    env = gym.make("CartPole-v1")
+    with pytest.raises(InputError, match="OffPolicyRelay needs observations that are a Dict"):
+        OffPolicyRelay().fit(Episodes.record(env, balancer, 1), env)
+
+
+def test_the_expectile_of_two_distances_lies_near_the_shorter():
+    slope = jax.grad(lambda guess: expectile_loss(guess - jnp.array([0.0, 10.0]), 0.9))
+    assert slope(1.0) == pytest.approx(0, abs=1e-6)

@@ -1,14 +1,12 @@
 from dataclasses import replace
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 import polars as pl
 import pytest
 
-from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.episodes import Task
-from skyrelay.learn.flat import likeliest_path
 from skyrelay.problems import InputError
 from skyrelay.studies.fleet import simulate_fleet
 from skyrelay.studies.thesis.agents import Agent, Schedule, Trained
@@ -97,11 +95,10 @@ def test_z_scores_have_no_seam_at_the_antimeridian():
 
 def test_a_demonstrations_actions_fly_it_again_and_only_arrival_is_paid(arena):
     demos, airspace = arena.demos, arena.airspace
-    states, actions = (rows[: demos.last[0] + 1] for rows in (demos.observations, demos.actions))
-    task = Task(states[0], states[-1])
-    following = eqx.filter_vmap(lambda *x: airspace.step(*x, task))(states[:-1], actions[:-1])
+    states = demos.observations["observation"][: demos.last[0] + 1]
+    actions = demos.actions[: demos.last[0]]
+    following, paid, _ = eqx.filter_vmap(lambda *x: airspace.step(*x, None))(states[:-1], actions)
     assert np.asarray(following) == pytest.approx(np.asarray(states[1:]), abs=0.01)
-    paid = eqx.filter_vmap(lambda *x: airspace.reward(*x, task))(states[:-1], following)
     assert paid[:-40].sum() == 0
     assert paid[-1] == 1
 
@@ -113,11 +110,14 @@ def test_states_that_bridge_a_gap_do_not_teach(tracks):
 
 
 def test_a_flight_ends_at_the_destination_or_after_3000_steps(arena, tracks):
-    def flown(gain):
-        def homing(state, goal):
-            return Gaussian(gain * (goal - state) / arena.airspace.stride, jnp.ones(3))
+    airspace = arena.airspace
 
-        agent = Trained(lambda task: likeliest_path(homing, arena.airspace, task))
+    def flown(gain):
+        def homing(state, _):
+            wanted = gain * (airspace.destination - state) / airspace.stride
+            return (airspace.step(state, jnp.clip(wanted, -1, 1), None)[0],) * 2
+
+        agent = Trained(lambda start: jax.lax.scan(homing, start, length=airspace.max_steps)[1])
         return arena.fly(agent, [tracks[0][:2]])[0]
 
     homed, idle = flown(1.0), flown(0.0)

@@ -13,7 +13,7 @@ from skyrelay.cli.fill import fill
 from skyrelay.cli.predict import predict
 from skyrelay.cli.reproduce import reproduce
 from skyrelay.cli.train import train
-from skyrelay.problems import InputError
+from skyrelay.problems import DivergenceError, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo)
@@ -35,6 +35,6 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: notes.print(str(message))
     try:
         app()
-    except (InputError, OSError) as problem:
+    except (DivergenceError, InputError, OSError) as problem:
         notes.print(f"Error: {problem}")
         sys.exit(1)

@@ -25,6 +25,7 @@ Report = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the claims and results as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Of the training.")]
+Seeds = Annotated[int, typer.Option(min=1, metavar="N", help="How many, counted from --seed.")]
 
 
 @reproduce.command()
@@ -75,6 +76,25 @@ def thesis(
     _present(found.as_quick() if quick else found, report, json)
 
 
+@reproduce.command()
+def relay_maze(
+    quick: Quick = False,
+    report: Report = None,
+    json: Json = False,
+    seed: Seed = 0,
+    seeds: Seeds = 3,
+) -> None:
+    """Gupta et al. 2019: cloning, relay imitation and its fine-tuning in OGBench's mazes."""
+    if report:
+        inputs.check_output(report, [])
+
+    from skyrelay.studies import relay_maze as study
+    from skyrelay.studies.relay_maze.agents import QUICK, Size
+
+    found = study.reproduce(QUICK if quick else Size(), range(seed, seed + (1 if quick else seeds)))
+    _present(found.as_quick() if quick else found, report, json)
+
+
 def _present(study: "Study", report: Path | None, json: bool) -> None:
     from skyrelay.report.study import write_study
 
@@ -99,8 +119,9 @@ def _print(study: "Study") -> None:
     for figure in study.columns.values():
         table.add_column(f"{figure.label.split()[0]}\n{figure.unit}", justify="right", no_wrap=True)
     for row, name in study.names.items():
+        found = study.results[row]
         means = (
-            each.number(study.results[row][key]["mean"]) for key, each in study.columns.items()
+            x.number(found[key]["mean"]) if key in found else "" for key, x in study.columns.items()
         )
         table.add_row(name, *means)
     results.print(f"{study.title}\n{study.data}\n")

@@ -1,5 +1,7 @@
 """Inferring where a flight will land, from its callsign or else from its track so far."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 
@@ -17,6 +19,8 @@ CALLSIGN_WEIGHT, TRACK_WEIGHT, OFF_KM = 4.0, 10.0, 30.0
 # that pass by. Their vote then fades over this distance from the airport.
 PICKED_SHARE, FADE_KM = 0.9, 1000.0
 SAME_AIRLINE_WEIGHT = 2.0
+# Timetables repeat by the day. A callsign that comes back sooner is flying another leg.
+SAME_DAY = timedelta(hours=12)
 AIRLINE = LABELS.index("airline")
 INFERRED = {
     "flight_id": pl.String,
@@ -48,12 +52,19 @@ def infer(points: pl.DataFrame, history: pl.DataFrame, knowledge: Knowledge) -> 
 
 
 def _by_callsign(points: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
-    """Where earlier flights with the callsign went, from the same origin if both know it."""
+    """Where earlier flights with the callsign went, from the same origin if both know it.
+
+    One that came from no known origin to the airport that this one has left was the way there.
+    """
     flights, past = (table.group_by("flight_id").last() for table in (points, history))
     return (
         flights.join(past.drop_nulls("destination"), "callsign", suffix="_then")
         .filter((pl.col("origin") == pl.col("origin_then")).fill_null(True))
-        .filter(pl.col("timestamp_then") < pl.col("timestamp"))
+        .filter(pl.col("timestamp_then") < pl.col("timestamp") - SAME_DAY)
+        .filter(
+            pl.col("origin_then").is_not_null()
+            | pl.col("origin").ne_missing(pl.col("destination_then"))
+        )
         .select("flight_id", inferred="destination_then", weight=CALLSIGN_WEIGHT, belief=1.0)
     )
 

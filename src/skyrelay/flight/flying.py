@@ -1,9 +1,11 @@
 """Flying many plans in the simulator, in batches of fixed shape so that little is compiled."""
 
 from collections.abc import Callable
+from typing import Any
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 import numpy as np
 import polars as pl
 from jaxtyping import Array, PyTree
@@ -13,8 +15,8 @@ from skyrelay.flight.levels import Briefing
 from skyrelay.flight.moments import Moments
 from skyrelay.flight.planner import Plan
 from skyrelay.flight.simulator import STEP_S, Aircraft, FlightSimulator
-from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.episodes import Task
+from skyrelay.flight.sorties import Sorties
+from skyrelay.learn.episodes import Task, at
 from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.tracks.geodesy import KM_S_PER_KT, degrees
 from skyrelay.tracks.table import TIME
@@ -28,10 +30,7 @@ PATIENCE_S = 3600.0
 def in_batches(function: Callable[[PyTree], PyTree], inputs: PyTree) -> PyTree:
     """Apply a function of stacked inputs to any number of them, a full batch at a time."""
     count = len(jax.tree.leaves(inputs)[0])
-    parts = [
-        function(jax.tree.map(lambda x, b=batch: x[b], inputs))
-        for batch in _batches(np.arange(count))
-    ]
+    parts = [function(at(inputs, batch)) for batch in _batches(np.arange(count))]
     return jax.tree.map(lambda *x: np.concatenate(x)[:count], *parts)
 
 
@@ -39,7 +38,7 @@ def fly(policy: RelayPolicy, tasks: Task, plans: Plan, now: Moments) -> pl.DataF
     """Every step to touchdown of each task, under its number in the column `task`."""
     durations_s, parts = np.minimum(plans.time_s[:, -1], tasks.goal[:, 3]), []
     for batch in _batches(np.argsort(durations_s)):
-        task, plan = jax.tree.map(lambda x, b=batch: x[b], (tasks, plans))
+        task, plan = at((tasks, plans), batch)
         wanted = np.diff(batch, prepend=-1) != 0
         states, flown, landed = [], [], ~wanted
         while not np.all(
@@ -66,19 +65,20 @@ def _batches(numbers: np.ndarray) -> np.ndarray:
 
 @eqx.filter_jit
 def _fly_on(policy: RelayPolicy, tasks: Task, plans: Plan) -> tuple[Array, Array, Array]:
-    def one(task: Task, plan: Plan) -> tuple[Array, Array, Array]:
-        simulator = FlightSimulator()
-        legs = policy.roll_out(
-            simulator, task, Briefing(plan), LEGS, Gaussian.mode, jax.random.key(0)
+    def one(number: Array, plan: Plan) -> tuple[Array, Array, Array]:
+        task, simulator = at(tasks, number), FlightSimulator()
+        steps = Sorties(tasks=tasks, max_steps=LEGS * policy.period).flown(
+            policy, number, Briefing(plan)
         )
-        after = legs.after.reshape(-1, len(Aircraft._fields))
-        return after, legs.running.ravel(), simulator.finished(after[-1], task)
+        going = ~simulator.finished(task.start, task)
+        after = jnp.where(going, steps.after["observation"], task.start)
+        return after, steps.running & going, simulator.finished(after[-1], task)
 
-    return jax.vmap(one)(tasks, plans)
+    return jax.vmap(one)(jnp.arange(len(tasks.start)), plans)
 
 
 def _points(
-    task: np.ndarray, before: np.ndarray, after: np.ndarray, goal: np.ndarray, now: Moments
+    task: np.ndarray, before: np.ndarray, after: np.ndarray, goal: Any, now: Moments
 ) -> pl.DataFrame:
     """Steps of the simulator as rows of the flight table."""
     was, aircraft = Aircraft(*before.T.astype(float)), Aircraft(*after.T.astype(float))

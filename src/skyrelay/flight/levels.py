@@ -10,12 +10,12 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray, Scalar
 
 from skyrelay.flight.context import Context
 from skyrelay.flight.features import FRESHNESS, INVENTED, LIKENESS_FEATURES, OWN_FEATURES
+from skyrelay.flight.networks import Scaler, perceptron
 from skyrelay.flight.planner import Opinion, Plan, Planner
 from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, Aircraft, Waypoints
 from skyrelay.learn.distributions import Gaussian, positive
 from skyrelay.learn.goals import Goal, Observation, Offset
 from skyrelay.learn.hierarchy import HighLevel, LowLevel, RelayPolicy
-from skyrelay.learn.networks import Scaler, perceptron
 
 PERIOD = 3  # steps under one waypoint
 # East, north, altitude and time, as distances: used to find where on its plan an aircraft is.

@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from skyrelay.flight.context import Context, PerKnot
 from skyrelay.flight.courses import KNOTS, SHARES
 from skyrelay.flight.features import DOUBT_FEATURES, LIKENESS_FEATURES, OWN_FEATURES
-from skyrelay.learn.networks import perceptron
+from skyrelay.flight.networks import perceptron
 
 WIDTH = 48
 # For each course the network gives three weights (route, altitude, timing) and six corrections,

@@ -159,7 +159,7 @@ class Predictor:
         try:
             return cls(with_arrays(blank_policy(), weights), history, Findings(**facts))
         except (TypeError, ValueError) as problem:
-            raise model_file.damaged(Path(path)) from problem
+            raise model_file.MODEL_FILE.damaged(Path(path)) from problem
 
     @cached_property
     def _knowledge(self) -> Knowledge:

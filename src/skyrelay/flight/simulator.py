@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple, Self
 
+import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Scalar
 
 from skyrelay.learn.episodes import Task
 from skyrelay.learn.goals import Goal, GoalSpace, Observation, Offset
-from skyrelay.learn.simulator import Action, Simulator
 from skyrelay.tracks.geodesy import EARTH_KM, KM_S_PER_KT
 
 STEP_S = 20.0
@@ -88,12 +88,12 @@ class Waypoints(GoalSpace):
         return jnp.stack([way.real, way.imag, up, later])
 
 
-class FlightSimulator(Simulator):
+class FlightSimulator(eqx.Module):
     """An episode lasts until the goal's time. A goal with an infinite time is a runway."""
 
     max_steps: int = 3000
 
-    def step(self, observation: Observation, action: Action, task: Task) -> Observation:
+    def step(self, observation: Observation, action: Float[Array, "3"], task: Task) -> Observation:
         now = Aircraft(*observation)
         turn_rad, speed_km_s, climb_ft_s = action * jnp.array(ACTION_UNITS)
         heading = jnp.exp(1j * (now.heading_rad + jnp.clip(turn_rad, -TURN_RAD, TURN_RAD)))

@@ -18,12 +18,15 @@ from skyrelay.flight.history import flight_ids
 from skyrelay.flight.levels import PERIOD, Briefing, Navigator, Pilot, opinion_of
 from skyrelay.flight.outcome import Outcome, briefing_loss, lateness
 from skyrelay.flight.questions import Examiner, Routes
-from skyrelay.flight.simulator import FlightSimulator, Waypoints
+from skyrelay.flight.simulator import Waypoints
+from skyrelay.flight.sorties import Sorties
 from skyrelay.learn.descent import Adam
-from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.episodes import Episodes, Task
+from skyrelay.learn.episodes import Episodes, Task, at
+from skyrelay.learn.fit import Run
 from skyrelay.learn.hierarchy import RelayPolicy
+from skyrelay.learn.lessons import Lessons
 from skyrelay.learn.natural import NaturalGradient
+from skyrelay.learn.simulated import Simulated
 from skyrelay.methods import Relay
 from skyrelay.progress import working
 from skyrelay.tracks.weather import Weather
@@ -78,8 +81,8 @@ def train_policy(
         filed = {new: routes[old] for new, old in enumerate(earlier) if old in routes}
         examiner = Examiner(archive, np.arange(len(archive)), filed, weather is not None, rng)
         demos = demonstrations(archive, examiner.ask(effort.questions), weather)
-    relay = flight_relay(demos, effort, seed)
-    policy = relay.imitate(demos, seed)
+    relay = flight_relay(effort)
+    policy = relay.imitate(untrained(demos, seed), lessons_of(demos), Run(seed))
     if not len(latest):
         return _widened(policy, USUAL_WIDENING), findings
 
@@ -91,9 +94,9 @@ def train_policy(
     ]
     exam = demonstrations(everything, asked, weather)
     if effort.iterations:
-        tuned = relay.fine_tune(policy, demos, simulator_for(demos), effort.iterations, seed)
+        tuned = fine_tuned(relay, policy, demos, effort, seed)
         with working("Judging fine-tuning"):
-            before, after = (rollout_errors(relay, each, exam) for each in (policy, tuned))
+            before, after = (rollout_errors(each, exam) for each in (policy, tuned))
         gain, doubt = _gain(before, after, np.concatenate([each.flight for each in asked]))
         findings = replace(
             findings, tuning_gain=gain, tuning_doubt=doubt, tuned=gain > CLEAR_GAIN * doubt
@@ -104,20 +107,21 @@ def train_policy(
     ), findings
 
 
-def flight_relay(demos: Episodes, effort: Effort, seed: int) -> Relay:
-    """Relay Policy Learning with the networks, windows and step sizes that suit flights."""
+def untrained(demos: Episodes, seed: int) -> RelayPolicy:
     likeness = np.asarray(demos.contexts.likeness)[::3]
     high_key, low_key = jax.random.split(jax.random.key(seed))
+    navigator = Navigator.untrained(demos.contexts.own, np.concatenate(likeness), high_key)
+    return RelayPolicy(navigator, Pilot(low_key), Waypoints(), PERIOD)
+
+
+def flight_relay(effort: Effort) -> Relay:
+    """Relay Policy Learning with the batches and step sizes that suit flights."""
     return Relay(
-        goals=Waypoints(),
-        high=Navigator.untrained(demos.contexts.own, np.concatenate(likeness), high_key),
-        low=Pilot(low_key),
-        period=PERIOD,
         cloning=Adam(effort.updates, learning_rate=0.005, weight_decay=0.1),
         batch_episodes=16,
-        rows_per_episode=16,
         extra_loss=_extra_loss,
         tuning=NaturalGradient(step_size=0.01, damping=1e-2),
+        critic=None,  # a state says little of the error to come; the precedents do
         tasks=32,
         attempts=6,
         tuning_batch=2048,
@@ -129,28 +133,37 @@ def _extra_loss(policy: RelayPolicy, briefing: Briefing, task: Task, key: PRNGKe
     return briefing_loss(briefing, task) + drill_loss(policy, key)
 
 
-def simulator_for(demos: Episodes) -> FlightSimulator:
-    """With time for nearly all of these flights, and half as long again."""
-    return FlightSimulator(int(1.5 * np.quantile(np.asarray(demos.last - demos.first), 0.98)) + 30)
+def lessons_of(demos: Episodes) -> Lessons:
+    """Every episode has a goal of its own, so no window applies."""
+    return Lessons(demos, PERIOD, window=0, rows_per_episode=16)
 
 
-def rollout_errors(relay: Relay, policy: RelayPolicy, exam: Episodes) -> np.ndarray:
+def fine_tuned(
+    relay: Relay, policy: RelayPolicy, demos: Episodes, effort: Effort, seed: int
+) -> RelayPolicy:
+    steps = int(effort.iterations * relay.tasks * relay.attempts * demos.lengths.mean())
+    return relay.fine_tune(policy, lessons_of(demos), Simulated(_sorties(demos)), steps, Run(seed))
+
+
+def rollout_errors(policy: RelayPolicy, exam: Episodes) -> np.ndarray:
     """Position, altitude and landing-time error in one number (the simulator's), per episode."""
-    simulator = simulator_for(exam)
-    return in_batches(lambda x: _errors(relay, policy, simulator, exam, x), np.arange(len(exam)))
+    sorties = _sorties(exam)
+    return in_batches(lambda x: _errors(policy, sorties, x), np.arange(len(exam)))
+
+
+def _sorties(demos: Episodes) -> Sorties:
+    """With time for nearly all of these flights, and half as long again."""
+    tasks = Task(demos.observations[demos.first], demos.goals, demos.contexts, demos.outcomes)
+    return Sorties(tasks=tasks, max_steps=int(1.5 * np.quantile(demos.lengths, 0.98)) + 30)
 
 
 @eqx.filter_jit
-def _errors(
-    relay: Relay, policy: RelayPolicy, simulator: FlightSimulator, exam: Episodes, episodes: Array
-) -> Array:
-    def one(episode: Array) -> Array:
-        task = relay.task(exam, episode)
-        briefing, count = policy.high.prepare(task.context), -(-simulator.max_steps // PERIOD)
-        legs = policy.roll_out(simulator, task, briefing, count, Gaussian.mode, jax.random.key(0))
-        return -legs.rewards(simulator, task).sum()
+def _errors(policy: RelayPolicy, sorties: Sorties, numbers: Array) -> Array:
+    def one(number: Array) -> Array:
+        briefing = policy.prepare(at(sorties.tasks.context, number))
+        return -sorties.flown(policy, number, briefing).earned[-1]
 
-    return jax.vmap(one)(episodes)
+    return jax.vmap(one)(numbers)
 
 
 def _latest(archive: Archive) -> np.ndarray:

@@ -1,17 +1,43 @@
 """Goal spaces: what a state has achieved, the offset to a goal, and whether it is reached."""
 
 from abc import abstractmethod
+from typing import Self
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+import numpy as np
+from jaxtyping import Array, Bool, Float, PyTree
 
-Observation = Float[Array, " observation"]
+from skyrelay.learn.spaces import parts_of
+from skyrelay.problems import InputError
+
+Observation = PyTree
 Goal = Float[Array, " goal"]
 Offset = Float[Array, " offset"]
 
 
+def has_goal(observation: Observation) -> bool:
+    """Whether an observation, or a layout, states a goal as Gymnasium's goal environments do."""
+    return isinstance(observation, dict) and "desired_goal" in observation
+
+
+def without_goal(observation: Observation) -> Observation:
+    """The state alone. Where that is just the entry `observation`, it is unwrapped."""
+    if not has_goal(observation):
+        return observation
+    state = {name: part for name, part in observation.items() if name != "desired_goal"}
+    return state["observation"] if list(state) == ["observation"] else state
+
+
+def goal_in(observation: Observation) -> Goal:
+    """Of one observation; empty if the final goal is unknown."""
+    return jnp.ravel(observation["desired_goal"]) if has_goal(observation) else jnp.zeros(0)
+
+
 class GoalSpace(eqx.Module):
+    """Its methods take a state: an observation without its goal."""
+
     @abstractmethod
     def achieved(self, observation: Observation) -> Goal:
         """The goal that this state fulfils."""
@@ -25,7 +51,7 @@ class GoalSpace(eqx.Module):
 
 
 class Coordinates(GoalSpace):
-    """Goals are the first `size` numbers of an observation, to be met within `tolerance`."""
+    """Goals are the first `size` numbers of a state, to be met within `tolerance`."""
 
     size: int
     tolerance: float
@@ -35,3 +61,31 @@ class Coordinates(GoalSpace):
 
     def offset(self, observation: Observation, goal: Goal) -> Offset:
         return (goal - self.achieved(observation)) / self.tolerance
+
+
+class Achieved(GoalSpace):
+    """Goals are a state's entry `achieved_goal`, or else the whole state."""
+
+    tolerances: tuple[float, ...]  # not an array, which cloning would take for weights
+
+    @classmethod
+    def of(cls, states: Observation, layout: PyTree) -> Self:
+        """Met within a tenth of the spread that these states have."""
+        if any(part.is_image or part.choices for part in parts_of(_achieved(layout))):
+            raise InputError(
+                "Images and categories make no goals. Give the observation an entry "
+                "`achieved_goal` of numbers, or give the method a goal space as `goals`."
+            )
+        spread = np.asarray(jax.vmap(cls(()).achieved)(states)).std(axis=0)
+        return cls(tuple(np.where(spread > 0, spread / 10, 1).tolist()))
+
+    def achieved(self, observation: Observation) -> Goal:
+        parts = jax.tree.leaves(_achieved(observation))
+        return jnp.concatenate([jnp.ravel(part) for part in parts], dtype=jnp.float32)
+
+    def offset(self, observation: Observation, goal: Goal) -> Offset:
+        return (goal - self.achieved(observation)) / jnp.array(self.tolerances)
+
+
+def _achieved(state: PyTree) -> PyTree:
+    return state.get("achieved_goal", state) if isinstance(state, dict) else state

@@ -1,53 +1,42 @@
-"""A relay policy, and running it in a simulator."""
+"""A relay policy: a high level that sets subgoals, and a low level that acts."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree
+from jaxtyping import Array, Int, PRNGKeyArray, PyTree
 
-from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.episodes import Task
-from skyrelay.learn.goals import Goal, GoalSpace, Observation, Offset
-from skyrelay.learn.simulator import Simulator
-
-Choice = Callable[[Gaussian, PRNGKeyArray], Array]  # Gaussian.sample or Gaussian.mode
+from skyrelay.learn.actors import Actor
+from skyrelay.learn.distributions import Choice, Distribution
+from skyrelay.learn.goals import Goal, GoalSpace, Observation, Offset, goal_in, without_goal
 
 
 class HighLevel(eqx.Module):
     def prepare(self, context: PyTree, key: PRNGKeyArray | None = None) -> PyTree:
-        """Digest an episode's context, once, into a briefing. Only training gives a key."""
+        """Digest an episode's context, once, into a briefing. Only cloning gives a key."""
         return context
 
     @abstractmethod
-    def __call__(self, observation: Observation, goal: Goal, briefing: PyTree) -> Gaussian:
-        """The distribution of the next subgoal."""
+    def __call__(self, observation: Observation, goal: Goal, briefing: PyTree) -> Distribution:
+        """The distribution of the next subgoal. The goal is empty if it is unknown."""
 
 
 class LowLevel(eqx.Module):
     @abstractmethod
-    def __call__(self, observation: Observation, offset: Offset) -> Gaussian:
+    def __call__(self, observation: Observation, offset: Offset) -> Distribution:
         """The distribution of the next action, given the offset to the subgoal."""
 
 
-class Legs(NamedTuple):
-    """A rollout, by subgoal. Steps after the end repeat the last state."""
+class Baton(NamedTuple):
+    """A relay policy's carry."""
 
-    subgoal: Float[Array, "leg goal"]
-    before: Float[Array, "leg step observation"]
-    action: Float[Array, "leg step action"]
-    after: Float[Array, "leg step observation"]
-    running: Bool[Array, "leg step"]
-
-    def rewards(self, simulator: Simulator, task: Task) -> Float[Array, " leg"]:
-        reward = jnp.vectorize(lambda a, b: simulator.reward(a, b, task), signature="(o),(o)->()")
-        return jnp.sum(reward(self.before, self.after) * self.running, axis=-1)
+    subgoal: Goal
+    age: Int[Array, ""]  # steps taken under it, or 0 if a new one is due
 
 
-class RelayPolicy(eqx.Module):
+class RelayPolicy(Actor):
     """The high level sets a subgoal every `period` steps, and the low level alone acts."""
 
     high: HighLevel
@@ -55,31 +44,29 @@ class RelayPolicy(eqx.Module):
     goals: GoalSpace
     period: int
 
-    def action(self, observation: Observation, subgoal: Goal) -> Gaussian:
-        return self.low(observation, self.goals.offset(observation, subgoal))
+    def action(self, state: Observation, subgoal: Goal) -> Distribution:
+        return self.low(state, self.goals.offset(state, subgoal))
 
-    def roll_out(
+    def prepare(self, context: PyTree) -> PyTree:
+        return self.high.prepare(context)
+
+    def begin(self, observation: Observation) -> Baton:
+        return Baton(self.goals.achieved(without_goal(observation)), jnp.int32(0))
+
+    def act(
         self,
-        simulator: Simulator,
-        task: Task,
+        observation: Observation,
+        carry: Baton,
         briefing: PyTree,
-        legs: int,
         choose: Choice,
         key: PRNGKeyArray,
-    ) -> Legs:
-        """Run `legs` subgoals from the task's start."""
-
-        def leg(observation: Observation, key: PRNGKeyArray) -> tuple[Observation, Legs]:
-            keys = jax.random.split(key, self.period + 1)
-            subgoal = choose(self.high(observation, task.goal, briefing), keys[0])
-
-            def step(before: Observation, key: PRNGKeyArray) -> tuple[Observation, tuple]:
-                action = choose(self.action(before, subgoal), key)
-                running = ~simulator.finished(before, task)
-                after = jnp.where(running, simulator.step(before, action, task), before)
-                return after, (before, action, after, running)
-
-            observation, steps = jax.lax.scan(step, observation, keys[1:])
-            return observation, Legs(subgoal, *steps)
-
-        return jax.lax.scan(leg, task.start, jax.random.split(key, legs))[1]
+    ) -> tuple[Array, Baton]:
+        high_key, low_key = jax.random.split(key)
+        state = without_goal(observation)
+        subgoal = jax.lax.cond(
+            carry.age == 0,
+            lambda: choose(self.high(state, goal_in(observation), briefing), high_key),
+            lambda: carry.subgoal,
+        )
+        action = choose(self.action(state, subgoal), low_key)
+        return action, Baton(subgoal, (carry.age + 1) % self.period)

@@ -9,9 +9,10 @@ import jax.numpy as jnp
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Bool, Float, Scalar
 
-from skyrelay.learn.distributions import Gaussian
+from skyrelay.learn.distributions import Distribution
 
 Model = TypeVar("Model")
+BACKTRACKS, SHRINK = 10, 0.8
 
 
 class NaturalGradient(eqx.Module):
@@ -24,7 +25,7 @@ class NaturalGradient(eqx.Module):
     def ascend(
         self,
         objective: Callable[[Model], Scalar],
-        decide: Callable[[Model], Gaussian],
+        decide: Callable[[Model], Distribution],
         model: Model,
     ) -> Model:
         """Climb `objective`; `decide` gives the model's distributions in some visited states."""
@@ -35,7 +36,7 @@ class NaturalGradient(eqx.Module):
             return eqx.combine(unravel(flat), model)
 
         def divergence(flat: Array) -> Scalar:
-            return jax.vmap(Gaussian.kl)(before, decide(with_weights(flat))).mean()
+            return before.kl(decide(with_weights(flat))).mean()  # type: ignore[arg-type]
 
         slope = jax.grad(lambda flat: objective(with_weights(flat)))(weights)
         _, fisher_times = jax.linearize(jax.grad(divergence), weights)
@@ -48,6 +49,22 @@ class NaturalGradient(eqx.Module):
 
 def _solve(times: Callable[[Array], Array], target: Array, steps: int) -> Array:
     return jax.scipy.sparse.linalg.cg(times, target, maxiter=steps)[0]
+
+
+def line_search(
+    start: Model, proposed: Model, acceptable: Callable[[Model], Bool[Array, ""]]
+) -> Model:
+    """The first acceptable model on the way back from `proposed`, or else `start`."""
+    near, far = eqx.filter((start, proposed), eqx.is_inexact_array)
+
+    def shortened(times: Array) -> Model:
+        share = jnp.where(times < BACKTRACKS, SHRINK**times, 0)
+        return eqx.combine(jax.tree.map(lambda a, b: a + share * (b - a), near, far), start)
+
+    def refused(times: Array) -> Bool[Array, ""]:
+        return (times < BACKTRACKS) & ~acceptable(shortened(times))
+
+    return shortened(jax.lax.while_loop(refused, lambda times: times + 1, jnp.array(0)))
 
 
 def returns_to_go(

@@ -1,74 +1,71 @@
-"""Building blocks of policies."""
+"""The network behind every plain policy and critic."""
 
-from typing import Self
+from dataclasses import replace
+from itertools import pairwise
+from typing import Self, TypeVar
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import numpy as np
-from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
-from skyrelay.learn.distributions import Gaussian, positive
+from skyrelay.learn.encoding import Encoder, Used
+
+Model = TypeVar("Model")
 
 
-class Scaler(eqx.Module):
-    """Z-scores, saved with the network. Values are held within the range seen in training."""
+class Dense(eqx.Module):
+    weight: Float[Array, "input output"]
+    bias: Float[Array, " output"]
 
-    mean: Float[Array, " feature"]
-    spread: Float[Array, " feature"]
-    least: Float[Array, " feature"]
-    most: Float[Array, " feature"]
+    def __call__(self, values: Float[Array, " input"]) -> Float[Array, " output"]:
+        return values @ self.weight + self.bias
+
+
+class Network(eqx.Module):
+    """An encoder and hidden layers of ReLU units. Its outputs start near zero."""
+
+    encoder: Encoder
+    layers: tuple[Dense, ...]
+    normalised: bool  # layer normalisation keeps a critic from running away where it has no data
 
     @classmethod
-    def of(cls, samples: Float[ArrayLike, "sample feature"]) -> Self:
-        values = np.asarray(samples, dtype=np.float64)
-        spread = values.std(axis=0)
-        facts = (
-            values.mean(axis=0),
-            np.where(spread > 1e-6, spread, 1),
-            values.min(0),
-            values.max(0),
-        )
-        return cls(*(jnp.asarray(fact.astype(np.float32)) for fact in facts))
-
-    def __call__(self, values: Float[Array, "*batch feature"]) -> Float[Array, "*batch feature"]:
-        fixed = jax.lax.stop_gradient(self)
-        return (jnp.clip(values, fixed.least, fixed.most) - fixed.mean) / fixed.spread
-
-
-def perceptron(inputs: int, outputs: int, width: int, depth: int, key: PRNGKeyArray) -> eqx.nn.MLP:
-    """A network of `depth` hidden layers whose outputs start near zero."""
-    network = eqx.nn.MLP(inputs, outputs, width, depth, activation=jax.nn.silu, key=key)
-    return eqx.tree_at(
-        lambda net: (net.layers[-1].weight, net.layers[-1].bias),
-        network,
-        replace_fn=lambda x: x / 10,
-    )
-
-
-class GaussianNetwork(eqx.Module):
-    """Two hidden layers from a vector to a distribution, scaled to samples of both.
-
-    The spread is the same everywhere: a learned one would excuse the hardest decisions as noise.
-    """
-
-    inputs: Scaler
-    outputs: Scaler
-    network: eqx.nn.MLP
-    log_spread: Float[Array, " output"]
-
-    def __init__(
-        self,
-        inputs: Float[Array, "sample input"],
-        outputs: Float[Array, "sample output"],
-        width: int,
+    @eqx.filter_jit
+    def untrained(
+        cls,
+        layout: PyTree,
+        hidden: tuple[int, ...],
+        outputs: int,
         key: PRNGKeyArray,
-    ) -> None:
-        self.inputs, self.outputs = Scaler.of(inputs), Scaler.of(outputs)
-        self.network = eqx.nn.MLP(inputs.shape[1], outputs.shape[1], width, 2, key=key)
-        self.log_spread = jnp.full(outputs.shape[1], -0.5)
+        *,
+        extra: int = 0,
+        octaves: int = 0,
+        normalised: bool = False,
+    ) -> Self:
+        """`extra` more inputs go past the encoder."""
+        keys = iter(jax.random.split(key, len(hidden) + 2))
+        encoder, layers = Encoder.untrained(layout, octaves, next(keys)), []
+        for inputs, units in pairwise((encoder.size + extra, *hidden, outputs)):
+            gain = 1.0 if len(layers) < len(hidden) else 0.03
+            drawn = jax.random.uniform(next(keys), (inputs + 1, units), minval=-gain, maxval=gain)
+            layers.append(Dense(drawn[1:] * (2 / inputs) ** 0.5, drawn[0] / inputs**0.5))
+        return cls(encoder, tuple(layers), normalised)
 
-    def __call__(self, values: Float[Array, " input"]) -> Gaussian:
-        mean, spread = self.network(self.inputs(values)), positive(self.log_spread, 0.05)
-        scale = jax.lax.stop_gradient(self.outputs)
-        return Gaussian(scale.mean + scale.spread * mean, scale.spread * spread)
+    def __call__(self, observation: PyTree, *extra: Array) -> Float[Array, " output"]:
+        values = jnp.concatenate([self.encoder(observation), *extra])
+        for layer in self.layers[:-1]:
+            values = layer(values)
+            values = jax.nn.relu(jax.nn.standardize(values) if self.normalised else values)
+        return self.layers[-1](values)
+
+
+@eqx.filter_jit
+def scaled_to(model: Model, observations: PyTree, used: Used = None) -> Model:
+    """The model, with these observations counted into the scaling of each of its networks."""
+
+    def update(node: object) -> object:
+        if isinstance(node, Network):
+            return replace(node, encoder=node.encoder.seen(observations, used))
+        return node
+
+    return jax.tree.map(update, model, is_leaf=lambda node: isinstance(node, Network))

@@ -1,26 +1,85 @@
-"""What a learner needs of a simulator written in JAX."""
+"""Simulators written in JAX, which learners step inside compiled code."""
 
 from abc import abstractmethod
+from typing import Any
 
 import equinox as eqx
-from jaxtyping import Array, Bool, Float, Scalar
-
-from skyrelay.learn.episodes import Task
-from skyrelay.learn.goals import Observation
-
-Action = Float[Array, " action"]
+import gymnasium as gym
+import jax
+import numpy as np
+from jaxtyping import Array, Bool, PRNGKeyArray, PyTree, Scalar
 
 
 class Simulator(eqx.Module):
-    """Pure functions of one state, which the observation holds whole."""
+    """Pure functions of one episode's state, which is any pytree."""
 
-    max_steps: eqx.AbstractVar[int]
+    max_steps: eqx.AbstractVar[int]  # an episode is truncated after this many
+
+    @property
+    @abstractmethod
+    def observation_space(self) -> gym.Space: ...
+
+    @property
+    @abstractmethod
+    def action_space(self) -> gym.Space: ...
 
     @abstractmethod
-    def step(self, observation: Observation, action: Action, task: Task) -> Observation: ...
+    def reset(self, key: PRNGKeyArray) -> PyTree:
+        """A first state."""
 
     @abstractmethod
-    def finished(self, observation: Observation, task: Task) -> Bool[Array, ""]: ...
+    def step(
+        self, state: Any, action: Array, key: PRNGKeyArray
+    ) -> tuple[PyTree, Scalar, Bool[Array, ""]]:
+        """The next state, the reward, and whether the episode has terminated."""
 
-    @abstractmethod
-    def reward(self, before: Observation, after: Observation, task: Task) -> Scalar: ...
+    def observe(self, state: Any) -> PyTree:
+        return state
+
+    def context(self, state: Any) -> PyTree:
+        """What an actor is told once, at the start."""
+        return None
+
+
+class SimulatorEnvironment(gym.Env):
+    """A simulator as a Gymnasium environment."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        self.simulator, self._max_episode_steps = simulator, simulator.max_steps
+        self.observation_space = simulator.observation_space
+        self.action_space = simulator.action_space
+
+        def reset(seeds: Array) -> tuple:
+            state = simulator.reset(jax.random.wrap_key_data(seeds))
+            return state, simulator.observe(state)
+
+        def step(state: PyTree, action: Array, seeds: Array) -> tuple:
+            state, *results = simulator.step(state, action, jax.random.wrap_key_data(seeds))
+            return state, (simulator.observe(state), *results)
+
+        self._reset, self._step = jax.jit(reset), jax.jit(step)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict]:
+        super().reset(seed=seed)
+        self._state, observation = self._reset(self._seeds())
+        self._age = 0
+        return _on_host(observation), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
+        self._state, results = self._step(self._state, np.asarray(action), self._seeds())
+        self._age += 1
+        observation, reward, terminated = _on_host(results)
+        return (
+            observation,
+            float(reward),
+            bool(terminated),
+            self._age >= self._max_episode_steps,
+            {},
+        )
+
+    def _seeds(self) -> np.ndarray:
+        return self.np_random.integers(2**32, size=2, dtype=np.uint32)
+
+
+def _on_host(arrays: PyTree) -> PyTree:
+    return jax.tree.map(lambda x: np.array(x)[()], arrays)

@@ -1,221 +1,239 @@
 """Relay Policy Learning (Gupta et al. 2019): clone two levels, then fine-tune both."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, NamedTuple, get_args
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Int, PRNGKeyArray, PyTree, Scalar
+import numpy as np
+from jaxtyping import PRNGKeyArray, PyTree, Scalar
 
+from skyrelay.learn.cloning import clone
+from skyrelay.learn.collector import Collector, Steps
+from skyrelay.learn.critic import Critic, Valuation
 from skyrelay.learn.descent import Adam
-from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.episodes import Episodes, Task
-from skyrelay.learn.fit import Learner, fit
-from skyrelay.learn.goals import GoalSpace
-from skyrelay.learn.hierarchy import HighLevel, Legs, LowLevel, RelayPolicy
-from skyrelay.learn.levels import plain_levels
+from skyrelay.learn.distributions import sampled
+from skyrelay.learn.episodes import Episodes, Task, at
+from skyrelay.learn.fit import Figures, Learner, Run
+from skyrelay.learn.goals import GoalSpace, has_goal, without_goal
+from skyrelay.learn.hierarchy import HighLevel, LowLevel, RelayPolicy
+from skyrelay.learn.lessons import Lessons
+from skyrelay.learn.levels import PlainHigh, PlainLow
+from skyrelay.learn.method import Method
 from skyrelay.learn.natural import NaturalGradient, advantages, returns_to_go
-from skyrelay.learn.relabelling import relabel, relabel_to_end
-from skyrelay.learn.simulator import Simulator
+from skyrelay.learn.policy import Policy
+from skyrelay.learn.pool import Pool
+from skyrelay.learn.problem import Problem
+from skyrelay.learn.relay_tuning import Decisions, high_decisions, legs_of, low_decisions
+from skyrelay.problems import InputError
+
+Variant = Literal["npg", "dapg", "iril"]
+LONGEST_PERIOD, FEWEST_LEGS = 30, 5
+FEWEST_ITERATIONS = 10
 
 
-class Relay(eqx.Module):
-    """The settings. Windows, discount and step sizes default to the paper's."""
-
-    goals: GoalSpace
-    high: HighLevel | None = None  # None: a plain network of two layers of `width` units
+class Relay(Method):
+    goals: GoalSpace | None = None  # None: the entry `achieved_goal`, or else the whole state
+    high: HighLevel | None = None  # None: a plain network
     low: LowLevel | None = None
-    width: int = 256
-    period: int = 30  # steps under one subgoal, and the low level's window
-    window: int = 260  # the high level's, for episodes that state no goal of their own
+    hidden: tuple[int, ...] = (256, 256)
+    modes: int = 4  # of the plain high level's distribution
+    octaves: int = 0  # of sine waves beside each of its inputs
+    period: int | None = None  # steps under one subgoal; None: 30, or less for short episodes
+    window: int | None = None  # the most steps from a state to its goal; None: its episode's end
 
-    cloning: Adam = Adam(updates=5000, learning_rate=0.005)
+    cloning: Adam = Adam(updates=10_000, learning_rate=0.005)
     batch_episodes: int = 128
     rows_per_episode: int = 1  # more share the cost of preparing a context
     # Added for each episode of a batch; it is given the high level's briefing for the task.
     extra_loss: Callable[[RelayPolicy, PyTree, Task, PRNGKeyArray], Scalar] | None = None
 
-    tuning: NaturalGradient = NaturalGradient()
+    variant: Variant = "dapg"
+    tuning: NaturalGradient = NaturalGradient(step_size=0.03, damping=0.01)
+    # Of the high level. With none, the other attempts at a task are the baseline.
+    critic: Valuation | None = Valuation(trace_decay=0.7, updates=160, learning_rate=3e-3)
     tasks: int = 20
     attempts: int = 5  # at each task, in each iteration
-    tuning_batch: int = 4096  # decisions of each level behind one step
+    tuning_batch: int = 3072  # decisions of each level behind one step
     discount: float = 0.995
-    demonstration_weight: float = 1e-4  # 0 is plain natural policy gradient
+    demonstration_weight: float = 0.01
 
-    def fit(
-        self, demos: Episodes, env: Simulator | None = None, *, steps: int = 0, seed: int = 0
-    ) -> RelayPolicy:
-        """Relay imitation and then, given a simulator, about `steps` steps of fine-tuning."""
-        policy = self.imitate(demos, seed)
-        if env is None:
+    def __check_init__(self) -> None:
+        if self.variant not in get_args(Variant):
+            raise InputError(f"`variant` is one of {get_args(Variant)}, not {self.variant!r}.")
+
+    def solve(self, problem: Problem) -> Policy:
+        policy, lessons = self.begin(problem)
+        if not problem.collectors:
             return policy
-        iterations = -(-steps // (self.tasks * self.attempts * env.max_steps))
-        return self.fine_tune(policy, demos, env, iterations, seed)
+        actor = self.fine_tune(policy.actor, lessons, problem.collector, problem.steps, problem.run)
+        return replace(policy, actor=actor)
 
-    def untrained(self, demos: Episodes, seed: int = 0) -> RelayPolicy:
-        high, low = self.high, self.low
-        if high is None or low is None:
-            plain = plain_levels(demos, self.goals, self.period, self.width, jax.random.key(seed))
-            high, low = high or plain[0], low or plain[1]
-        return RelayPolicy(high, low, self.goals, self.period)
+    def begin(self, problem: Problem) -> tuple[Policy, Lessons]:
+        """Relay imitation (eq. 1), unless there is a policy to go on from in an environment."""
+        start = problem.start_as(RelayPolicy)
+        goals = start.goals if start else problem.goal_space(self.goals)
+        if self.goals and not problem.collectors:
+            problem = problem.with_goals(goals)
+        lengths = problem.demos.lengths
+        suited = int(np.clip(np.median(lengths) // FEWEST_LEGS, 1, LONGEST_PERIOD))
+        period = start.period if start else self.period or suited
+        teach = eqx.Partial(
+            _lessons, period, self.window or int(lengths.max()), self.rows_per_episode
+        )
+        lessons = teach(problem.demos)
+        if start and problem.collectors:
+            return Policy(start, problem.spaces), lessons
+        actor = start or self._untrained(problem, lessons, goals)
+        return clone(problem, actor, eqx.Partial(_loss_on, self, teach), self.cloning), lessons
 
-    def imitate(self, demos: Episodes, seed: int = 0) -> RelayPolicy:
-        """Clone both levels on relabelled demonstrations (eq. 1)."""
-        loss = eqx.Partial(_cloning_loss, self, demos)
-        return self.cloning.minimise(loss, self.untrained(demos, seed), seed, "Cloning")
+    def imitate(
+        self, actor: RelayPolicy, lessons: Lessons, run: Run, phase: str = "Cloning"
+    ) -> RelayPolicy:
+        return self.cloning.minimise(eqx.Partial(_cloning_loss, self, lessons), actor, run, phase)
 
     def fine_tune(
-        self, policy: RelayPolicy, demos: Episodes, env: Simulator, iterations: int, seed: int = 0
+        self,
+        actor: RelayPolicy,
+        lessons: Lessons,
+        collector: Collector,
+        steps: int,
+        run: Run,
+        phase: str = "Fine-tuning",
     ) -> RelayPolicy:
         """Improve each level on its own reward, staying near the demonstrations (eq. 2 and 3)."""
-        return fit(_FineTuning(self, policy, demos, env), iterations, seed, "Fine-tuning")
-
-    def task(self, demos: Episodes, episode: Int[Array, ""]) -> Task:
-        ended = self.goals.achieved(demos.observations[demos.last[episode]])
-        known = jax.tree.map(lambda x: x[episode], (demos.contexts, demos.outcomes))
-        goal = ended if demos.goals is None else demos.goals[episode]
-        return Task(demos.observations[demos.first[episode]], goal, *known)
-
-    def low_likelihood(
-        self, low: LowLevel, demos: Episodes, episode: Int[Array, ""], key: PRNGKeyArray
-    ) -> Scalar:
-        """The mean log-likelihood of actions in one episode, given states soon after as goals."""
-        rows = relabel(demos, jnp.full(self.rows_per_episode, episode), self.period, 1, key)
-
-        def one(state: Array, goal: Array) -> Scalar:
-            observation, subgoal = (
-                demos.observations[state],
-                self.goals.achieved(demos.observations[goal]),
-            )
-            return low(observation, self.goals.offset(observation, subgoal)).log_prob(
-                demos.actions[state]
-            )
-
-        return jnp.mean(jax.vmap(one)(rows.state, rows.goal) * rows.teaches)
-
-    def high_likelihood(
-        self,
-        high: HighLevel,
-        demos: Episodes,
-        episode: Int[Array, ""],
-        briefing: PyTree,
-        key: PRNGKeyArray,
-    ) -> Scalar:
-        """The mean log-likelihood of the states reached one period later, as subgoals."""
-        episodes, achieved = jnp.full(self.rows_per_episode, episode), jax.vmap(self.goals.achieved)
-        if demos.goals is None:
-            rows = relabel(demos, episodes, self.window, self.period, key)
-            goals = achieved(demos.observations[rows.goal])
-        else:
-            rows, goals = relabel_to_end(demos, episodes, self.period, key), demos.goals[episodes]
-        said = jax.vmap(lambda x, goal: high(x, goal, briefing))(
-            demos.observations[rows.state], goals
+        usual = min(lessons.demos.lengths.mean(), collector.max_steps)
+        tasks = int(np.clip(steps // (FEWEST_ITERATIONS * self.attempts * usual), 1, self.tasks))
+        return run.fit(
+            _FineTuning(replace(self, tasks=tasks), actor, lessons, collector), steps, phase
         )
-        stops = achieved(demos.observations[rows.stop])
-        return jnp.mean(jax.vmap(Gaussian.log_prob)(said, stops) * rows.teaches)
+
+    def _untrained(self, problem: Problem, lessons: Lessons, goals: GoalSpace) -> RelayPolicy:
+        spaces = replace(problem.spaces, layout=without_goal(problem.spaces.layout))
+        demos, period, keys = (
+            lessons.demos,
+            lessons.period,
+            jax.random.split(jax.random.key(problem.run.seed)),
+        )
+        high = self.high or PlainHigh.untrained(
+            demos, spaces.layout, goals, period, self.modes, self.octaves, self.hidden, keys[0]
+        )
+        low = self.low or PlainLow.untrained(demos, spaces, goals, period, self.hidden, keys[1])
+        return RelayPolicy(high, low, goals, period)
 
 
-def _cloning_loss(relay: Relay, demos: Episodes, policy: RelayPolicy, key: PRNGKeyArray) -> Scalar:
+def _lessons(period: int, window: int, rows_per_episode: int, demos: Episodes) -> Lessons:
+    """Stated goals give way to relabelled ones. With none stated, the high level is told none."""
+    goals = None if has_goal(demos.observations) else jnp.zeros((len(demos), 0))
+    states = replace(demos, observations=without_goal(demos.observations), goals=goals)
+    return Lessons(states, period, window, rows_per_episode)
+
+
+def _loss_on(
+    relay: Relay,
+    teach: Callable[[Episodes], Lessons],
+    demos: Episodes,
+    policy: RelayPolicy,
+    key: PRNGKeyArray,
+) -> Scalar:
+    return _cloning_loss(relay, teach(demos), policy, key)
+
+
+def _cloning_loss(relay: Relay, lessons: Lessons, policy: RelayPolicy, key: PRNGKeyArray) -> Scalar:
     def one(key: PRNGKeyArray) -> Scalar:
         keys = jax.random.split(key, 5)
-        episode = jax.random.randint(keys[0], (), 0, len(demos))
-        task = relay.task(demos, episode)
+        episode = jax.random.randint(keys[0], (), 0, len(lessons.demos))
+        task = lessons.task(policy.goals, episode)
         briefing = policy.high.prepare(task.context, keys[1])
         return (
             (relay.extra_loss(policy, briefing, task, keys[4]) if relay.extra_loss else 0)
-            - relay.high_likelihood(policy.high, demos, episode, briefing, keys[2])
-            - relay.low_likelihood(policy.low, demos, episode, keys[3])
+            - lessons.high_likelihood(policy, episode, briefing, keys[2])
+            - lessons.low_likelihood(policy, episode, keys[3])
         )
 
     return jax.vmap(one)(jax.random.split(key, relay.batch_episodes)).mean()
 
 
-class _FineTuning(Learner[RelayPolicy]):
-    """Attempts the demonstrations' own tasks. Briefings are taken as given, and not tuned."""
+class _State(NamedTuple):
+    policy: RelayPolicy
+    critic: Critic | None
+    pool: Pool | None
+
+
+class _FineTuning(Learner[_State]):
+    """Briefings are taken as given, and not tuned."""
 
     relay: Relay
     policy: RelayPolicy
-    demos: Episodes
-    simulator: Simulator
+    lessons: Lessons
+    collector: Collector
 
-    def init(self) -> RelayPolicy:
-        return self.policy
-
-    def step(self, state: RelayPolicy, key: PRNGKeyArray) -> tuple[RelayPolicy, Scalar]:
-        relay, demos, policy = self.relay, self.demos, state
-        keys = jax.random.split(key, 5)
-        episodes = jax.random.randint(keys[0], (relay.tasks,), 0, len(demos))
-        tasks = jax.vmap(lambda episode: relay.task(demos, episode))(episodes)
-        briefings = jax.vmap(lambda task: policy.high.prepare(task.context))(tasks)
-        legs, high_lead, low_lead, earned = jax.vmap(lambda *x: self._attempt(policy, *x))(
-            tasks, briefings, jax.random.split(keys[1], relay.tasks)
+    def init(self, key: PRNGKeyArray) -> _State:
+        relay, demos, collector = self.relay, self.lessons.demos, self.collector
+        slots = max(len(demos), relay.tasks * relay.attempts)
+        return _State(
+            self.policy,
+            Critic.untrained(relay.critic, collector.layout, key, relay.octaves)
+            if relay.critic
+            else None,
+            Pool.of(demos, slots, collector.max_steps, collector.layout)
+            if relay.variant == "iril"
+            else None,
         )
-        shown_keys = jax.random.split(keys[2], relay.tasks)
 
-        leg = _some(legs.running[..., 0], relay.tuning_batch, keys[3])
-        told = (
-            legs.before[..., 0, :][leg],
-            *jax.tree.map(lambda x: x[leg[0]], (tasks.goal, briefings)),
+    def step(self, state: _State, key: PRNGKeyArray) -> tuple[_State, Figures]:
+        relay, (episode_key, key) = self.relay, jax.random.split(key)
+        steps, briefings = self.collector.episodes(
+            state.policy, relay.tasks, relay.attempts, sampled, episode_key
         )
-        high = self._improve(
-            policy.high,
-            lambda high: jax.vmap(high)(*told),
-            legs.subgoal[leg],
-            high_lead[leg],
-            lambda high: jax.vmap(lambda e, b, k: relay.high_likelihood(high, demos, e, b, k))(
-                episodes, briefings, shown_keys
-            ),
+        return _iterate(relay, self.lessons, state, steps, briefings, key)
+
+    def result(self, state: _State) -> RelayPolicy:
+        return state.policy
+
+
+@eqx.filter_jit
+def _iterate(
+    relay: Relay,
+    lessons: Lessons,
+    state: _State,
+    steps: Steps,
+    briefings: PyTree,
+    key: PRNGKeyArray,
+) -> tuple[_State, Figures]:
+    (policy, critic, pool), keys, figures = state, jax.random.split(key, 5), steps.tally()
+    legs, discount = legs_of(steps, policy.period, relay.discount), relay.discount**policy.period
+    if critic is None:
+        lead = jax.vmap(advantages)(returns_to_go(legs.reward, discount), legs.running)
+    else:
+        critic, lead, losses = critic.judge(legs, discount, keys[0])
+        figures |= losses
+
+    if pool is None:
+        shown = jax.random.randint(keys[1], (relay.batch_episodes,), 0, len(lessons.demos))
+    else:
+        pool = pool.with_episodes(steps)
+        lessons, shown = (
+            replace(lessons, demos=pool.episodes),
+            pool.draw(relay.batch_episodes, keys[1]),
         )
-        step = _some(legs.running, relay.tuning_batch, keys[4])
-        offsets = jax.vmap(relay.goals.offset)(legs.before[step], legs.subgoal[step[:-1]])
-        low = self._improve(
-            policy.low,
-            lambda low: jax.vmap(low)(legs.before[step], offsets),
-            legs.action[step],
-            low_lead[step],
-            lambda low: jax.vmap(lambda e, k: relay.low_likelihood(low, demos, e, k))(
-                episodes, shown_keys
-            ),
-        )
-        return RelayPolicy(high, low, policy.goals, policy.period), earned.mean()
+    told = briefings and jax.vmap(policy.prepare)(at(lessons.demos.contexts, shown))
+    shown_keys = jax.random.split(keys[2], len(shown))
 
-    def _attempt(
-        self, policy: RelayPolicy, task: Task, briefing: PyTree, key: PRNGKeyArray
-    ) -> tuple[Legs, Array, Array, Scalar]:
-        """Several rollouts of one task, each level's advantages in them, and their mean return."""
-        relay, count = self.relay, -(-self.simulator.max_steps // policy.period)
-        legs = jax.vmap(
-            lambda key: policy.roll_out(self.simulator, task, briefing, count, Gaussian.sample, key)
-        )(jax.random.split(key, relay.attempts))
-
-        rewards = legs.rewards(self.simulator, task)
-        high_returns = returns_to_go(rewards, relay.discount**policy.period)
-
-        # Every step of a leg answers for how far from the subgoal that leg ends.
-        distance = jnp.vectorize(
-            lambda x, goal: jnp.linalg.norm(relay.goals.offset(x, goal)), signature="(o),(g)->()"
-        )
-        subgoal = legs.subgoal[..., None, :]
-        low_returns = -distance(legs.after[..., -1:, :], subgoal) * legs.running
-        high_lead = advantages(high_returns, legs.running[..., 0])
-        return legs, high_lead, advantages(low_returns, legs.running), rewards.sum(axis=-1).mean()
-
-    def _improve(
-        self,
-        level: PyTree,
-        decide: Callable[[PyTree], Gaussian],
-        chosen: Array,
-        lead: Array,
-        shown: Callable[[PyTree], Array],
-    ) -> PyTree:
+    def improved(name: str, decisions: Decisions, likelihood: Callable, *facts: PyTree) -> PyTree:
         def objective(level: PyTree) -> Scalar:
-            gain = jnp.mean(jax.vmap(Gaussian.log_prob)(decide(level), chosen) * lead)
-            return gain + self.relay.demonstration_weight * shown(level).mean()
+            gain = jnp.mean(decisions.decide(level).log_prob(decisions.chosen) * decisions.lead)
+            if relay.variant == "npg":
+                return gain
+            each = jax.vmap(eqx.Partial(likelihood, replace(policy, **{name: level})))
+            return gain + relay.demonstration_weight * each(shown, *facts, shown_keys).mean()
 
-        return self.relay.tuning.ascend(objective, decide, level)
+        return relay.tuning.ascend(objective, decisions.decide, getattr(policy, name))
 
-
-def _some(among: Bool[Array, "..."], count: int, key: PRNGKeyArray) -> tuple[Array, ...]:
-    """Indices of `count` true entries, drawn at random."""
-    flat = jax.random.choice(key, among.size, (count,), p=among.ravel() / among.sum())
-    return jnp.unravel_index(flat, among.shape)
+    subgoals = high_decisions(legs, lead, briefings, relay.tuning_batch, keys[3])
+    actions = low_decisions(policy, steps, relay.tuning_batch, keys[4])
+    high = improved("high", subgoals, lessons.high_likelihood, told)
+    low = improved("low", actions, lessons.low_likelihood)
+    return _State(replace(policy, high=high, low=low), critic, pool), figures

@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import polars as pl
+from scipy.special import stdtrit
 
 from skyrelay.report.findings import Figure
 from skyrelay.report.page import write_page
@@ -38,7 +40,7 @@ class Plate:
 
 @dataclass(frozen=True)
 class Study:
-    """`results` has a row for each key of `names`, and in it a figure for each of `columns`."""
+    """`results` has a row for each key of `names`, and in it figures for some of `columns`."""
 
     title: str
     data: str  # what it ran on, and whether that is simulated
@@ -62,6 +64,16 @@ class Study:
     def as_json(self) -> dict[str, Any]:
         claims = [asdict(claim) for claim in self.claims]
         return {"claims": claims, "data": self.data, "results": self.results, "notes": self.notes}
+
+
+def estimate(figures: pl.Series) -> Estimate:
+    """The mean, with Student's 95% interval."""
+    values = figures.to_numpy()
+    mean = float(values.mean())
+    if len(values) < 2 or figures.dtype == pl.Boolean:
+        return {"mean": mean, "low": None, "high": None}
+    margin = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)))
+    return {"mean": mean, "low": mean - margin, "high": mean + margin}
 
 
 def write_study(path: Path | str, study: Study) -> None:

@@ -10,8 +10,6 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from skyrelay.tracks.geodesy import Floats
-
 METHODS = ("model", "nearest_flights", "great_circle", "filed_plan", "straight_line")
 MODEL, NEAREST, GREAT_CIRCLE, FILED, STRAIGHT = METHODS
 STARTS = ("take_off", "en_route")
@@ -24,10 +22,10 @@ FIGURES = (*ERRORS, *SHARES, "eta_crps_min", "energy_km")
 LANDING_FIGURES = ("eta_min", "arrived", "eta_inside_80", "eta_quantile", "eta_crps_min")
 
 
-def band_edges_min(horizon: timedelta | None) -> Floats:
+def band_edges_min(horizon: timedelta | None) -> np.ndarray:
     """The bands of look-ahead: every minute to a horizon, or ever wider ones to a landing."""
     if horizon:
-        return np.arange(ceil(horizon / timedelta(minutes=1)) + 1.0)
+        return np.arange(ceil(horizon / timedelta(minutes=1)) + 1)
     return np.array([0, 2, 5, 10, 15, 20, 30, 45, *range(60, 180, 30), *range(180, 1441, 60)])
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from skyrelay.problems import InputError
 
+FIRST_YEAR, LAST_YEAR = 1900, 2200
 _UNIT_S = {
     **dict.fromkeys(("s", "sec", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
@@ -20,6 +21,8 @@ def utc(moment: datetime | str) -> datetime:
         except ValueError:
             remedy = "write it as 2018-05-01 or 2018-05-01T08:00"
             raise InputError(f"{moment!r} is not a time: {remedy}.") from None
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+        raise InputError(f"{moment.isoformat()} is not between {FIRST_YEAR} and {LAST_YEAR}.")
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 

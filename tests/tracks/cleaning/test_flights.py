@@ -62,6 +62,17 @@ def test_a_track_that_stops_on_final_has_a_destination_but_has_not_landed():
     assert flights(in_the_air("LEMD", "LFPO", flight_id="a")[:-4]) == [("LEMD", "LFPO", False)]
 
 
+def test_a_high_approach_among_several_airports_names_none_of_them():
+    def destination(airport, lowest_ft):
+        points = in_the_air("LEMD", airport, flight_id="a")
+        last = points.with_row_index().filter(pl.col("altitude") > lowest_ft)["index"][-1]
+        return clean(points[: last + 1]).points["destination"][0]
+
+    assert destination("LFPG", 3000) is None
+    assert destination("LFPG", 1200) == "LFPG"
+    assert destination("LFRN", 2500) == "LFRN"
+
+
 def test_a_track_that_leaves_coverage_has_no_destination():
     assert flights(in_the_air(flight_id="a")[:-40]) == [("LFPG", None, False)]
 

@@ -10,19 +10,20 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from skyrelay.learn.actors import Actor
 from skyrelay.learn.descent import Adam
-from skyrelay.learn.distributions import Gaussian
-from skyrelay.learn.episodes import Episodes, Task
-from skyrelay.learn.flat import likeliest_path
-from skyrelay.learn.goals import Goal, Observation, Offset
-from skyrelay.learn.hierarchy import LowLevel, RelayPolicy
-from skyrelay.learn.networks import GaussianNetwork
-from skyrelay.learn.simulator import Action
-from skyrelay.methods import TRPO, Relay
+from skyrelay.learn.distributions import likeliest
+from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.goals import Observation
+from skyrelay.learn.hierarchy import HighLevel
+from skyrelay.learn.natural import NaturalGradient
+from skyrelay.learn.on_policy import TrustRegion
+from skyrelay.learn.simulated import Simulated
+from skyrelay.methods import BC, TRPO, Relay
 from skyrelay.studies.thesis.airspace import Airspace
 
 # Sections 2.4 and 3.2.
-WIDTH, LOW_WINDOW, HIGH_WINDOW = 256, 30, 260
+HIDDEN, LOW_WINDOW, HIGH_WINDOW = (256, 256), 30, 260
 BATCH, LEARNING_RATE, DISCOUNT = 128, 0.005, 0.995
 
 Path = Float[Array, "step observation"]
@@ -48,13 +49,13 @@ class Schedule:
 
     trpo_steps: tuple[int, int] = (100_000, 1_000_000)
     cloning_updates: int = 12_000
-    tuning_iterations: int = 10
+    tuning_steps: int = 1_000_000
     tuning_tasks: int = 20  # five attempts at each make the paper's 100 episodes an iteration
     tuning_batch: int = 4096
 
 
 class Trained(NamedTuple):
-    path: Callable[[Task], Path]  # the states that its likeliest actions lead through
+    path: Callable[[Observation], Path]  # the states that its likeliest actions lead through
     steps_apart: int = 1
 
 
@@ -64,71 +65,51 @@ def train_agents(
     """Every agent that lives in the thesis's simulator."""
     relay = Relay(
         airspace.goals,
-        width=WIDTH,
+        hidden=HIDDEN,
+        modes=1,
         period=LOW_WINDOW,
         window=HIGH_WINDOW,
         cloning=Adam(schedule.cloning_updates, LEARNING_RATE),
         batch_episodes=BATCH,
+        tuning=NaturalGradient(),
         tasks=schedule.tuning_tasks,
         tuning_batch=schedule.tuning_batch,
         discount=DISCOUNT,
+        demonstration_weight=1e-4,
     )
-    tasks = jax.vmap(lambda episode: relay.task(demos, episode))(jnp.arange(len(demos)))
-    trpo = TRPO(width=WIDTH, discount=DISCOUNT)
-    short, long = (
-        trpo.fit(airspace, tasks, action_size=3, steps=steps, seed=seed)
-        for steps in schedule.trpo_steps
+    trpo = TRPO(HIDDEN, TrustRegion(discount=DISCOUNT))
+    short, long = (trpo.fit(None, airspace, steps=x, seed=seed) for x in schedule.trpo_steps)
+    # The destination never changes, so this network's only inputs are the state's three numbers.
+    alone = BC(HIDDEN, schedule.cloning_updates, BATCH, LEARNING_RATE, weight_decay=0)
+    imitation, wide = (
+        each.fit(demos, airspace, steps=0, seed=seed)
+        for each in (relay, replace(relay, window=None))
     )
-    # Levels share no weights, so cloning two together gives each as it would be if cloned alone.
-    imitation = relay.imitate(demos, seed)
-    network = GaussianNetwork(demos.observations, demos.actions, WIDTH, jax.random.key(seed))
-    variants = replace(relay, low=_StateOnly(network), window=airspace.max_steps).imitate(
-        demos, seed
-    )
-    tuned = relay.fine_tune(imitation, demos, airspace, schedule.tuning_iterations, seed)
-
-    def flat(policy: Callable[[Observation, Goal], Gaussian]) -> Trained:
-        return Trained(eqx.Partial(likeliest_path, policy, airspace))
-
-    def in_relay(policy: RelayPolicy) -> Trained:
-        return Trained(eqx.Partial(_relay_path, policy, airspace))
-
-    return {
-        Agent.TRPO_SHORT: flat(short),
-        Agent.TRPO_LONG: flat(long),
-        Agent.LOW_LEVEL: flat(variants.low),
-        Agent.HIGH_LEVEL: Trained(eqx.Partial(_subgoals, imitation, airspace), LOW_WINDOW),
-        Agent.IMITATION: in_relay(imitation),
-        Agent.RELAY: in_relay(tuned),
-        Agent.WIDE_WINDOW: in_relay(replace(imitation, high=variants.high)),
+    tuned = relay.fit(demos, airspace, steps=schedule.tuning_steps, seed=seed, start=imitation)
+    policies = {
+        Agent.TRPO_SHORT: short,
+        Agent.TRPO_LONG: long,
+        Agent.LOW_LEVEL: alone.fit(demos, airspace, seed=seed),
+        Agent.IMITATION: imitation,
+        Agent.RELAY: tuned,
+        Agent.WIDE_WINDOW: wide,
+    }
+    leaps = Trained(eqx.Partial(_subgoals, imitation.actor.high, airspace), LOW_WINDOW)
+    return {Agent.HIGH_LEVEL: leaps} | {
+        agent: Trained(eqx.Partial(_path, policy.actor, Simulated(airspace, policy.spaces.actions)))
+        for agent, policy in policies.items()
     }
 
 
-class _StateOnly(LowLevel):
-    """The network of the thesis's table 2, whose only inputs are the state's three numbers.
-
-    Alone, a low level has no subgoal to read, and the destination lies far outside its window.
-    """
-
-    network: GaussianNetwork
-
-    def __call__(self, observation: Observation, offset: Offset) -> Gaussian:
-        return self.network(observation)
+def _path(actor: Actor, collector: Simulated, start: Observation) -> Path:
+    return collector.roll_out(actor, start, None, likeliest, jax.random.key(0)).after["observation"]
 
 
-class _Leaps(Airspace):
-    """For a high level alone: its subgoal is the next state."""
+def _subgoals(high: HighLevel, airspace: Airspace, start: Observation) -> Path:
+    """A high level alone: its subgoal is the next state."""
 
-    def step(self, observation: Observation, action: Action, task: Task) -> Observation:
-        return jnp.clip(action, self.lowest, self.highest)
+    def leap(state: Observation, _: None) -> tuple[Observation, Observation]:
+        subgoal = high(state, airspace.destination, None).mode()
+        return (jnp.clip(subgoal, airspace.lowest, airspace.highest),) * 2
 
-
-def _subgoals(policy: RelayPolicy, airspace: Airspace, task: Task) -> Path:
-    leaps = replace(_Leaps(**vars(airspace)), max_steps=airspace.max_steps // policy.period)
-    return likeliest_path(lambda state, goal: policy.high(state, goal, None), leaps, task)
-
-
-def _relay_path(policy: RelayPolicy, airspace: Airspace, task: Task) -> Path:
-    count = airspace.max_steps // policy.period
-    legs = policy.roll_out(airspace, task, None, count, Gaussian.mode, jax.random.key(0))
-    return jax.lax.collapse(legs.after, 0, 2)
+    return jax.lax.scan(leap, start, length=airspace.max_steps // LOW_WINDOW)[1]

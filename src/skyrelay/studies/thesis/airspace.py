@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import gymnasium as gym
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float, Scalar
+from jaxtyping import Array, ArrayLike, Bool, Float, PRNGKeyArray, PyTree, Scalar
 
-from skyrelay.learn.episodes import Episodes, Task
+from skyrelay.learn.episodes import Episodes
 from skyrelay.learn.goals import Goal, GoalSpace, Observation, Offset
-from skyrelay.learn.simulator import Action, Simulator
+from skyrelay.learn.simulator import Simulator
 from skyrelay.tracks.errors import ARRIVED_FT, ARRIVED_KM
 from skyrelay.tracks.geodesy import EARTH_KM, Floats, degrees, unit_vectors
 from skyrelay.tracks.track import Track
@@ -72,6 +74,8 @@ class Airspace(Simulator):
     stride: Float[Array, " axis"]
     lowest: Float[Array, " axis"]
     highest: Float[Array, " axis"]
+    starts: Float[Array, "flight axis"]
+    destination: Goal
 
     @classmethod
     def around(cls, tracks: Sequence[Track], scores: ZScores) -> Self:
@@ -84,29 +88,46 @@ class Airspace(Simulator):
             stride=jnp.asarray(np.quantile(np.abs(moves), USUAL_MOVES, axis=0)),
             lowest=jnp.asarray(states.min(axis=0) - ROOM),
             highest=jnp.asarray(states.max(axis=0) + ROOM),
+            starts=jnp.array([flight[0] for flight in flights]),
+            destination=jnp.asarray(np.median([flight[-1] for flight in flights], axis=0)),
         )
 
-    def step(self, observation: Observation, action: Action, task: Task) -> Observation:
-        moved = observation + self.stride * jnp.clip(action, -1, 1)
-        return jnp.clip(moved, self.lowest, self.highest)
+    @property
+    def observation_space(self) -> gym.Space:
+        state = gym.spaces.Box(-np.inf, np.inf, (3,))
+        return gym.spaces.Dict({"observation": state, "desired_goal": state})
 
-    def finished(self, observation: Observation, task: Task) -> Bool[Array, ""]:
-        return self.goals.reached(observation, task.goal)
+    @property
+    def action_space(self) -> gym.Space:
+        return gym.spaces.Box(-1, 1, (3,))
 
-    def reward(self, before: Observation, after: Observation, task: Task) -> Scalar:
-        return self.finished(after, task).astype(float)
+    def reset(self, key: PRNGKeyArray) -> Observation:
+        return jax.random.choice(key, self.starts)
+
+    def observe(self, state: Observation) -> PyTree:
+        return {"observation": state, "desired_goal": self.destination}
+
+    def step(
+        self, state: Observation, action: Array, key: PRNGKeyArray
+    ) -> tuple[Observation, Scalar, Bool[Array, ""]]:
+        state = jnp.clip(state + self.stride * action, self.lowest, self.highest)
+        arrived = self.goals.reached(state, self.destination)
+        return state, arrived.astype(float), arrived
 
     def demonstrations(self, tracks: Sequence[Track], scores: ZScores) -> Episodes:
         """Recorded flights as this simulator's states and actions."""
         even = [every_step(track) for track in tracks]
         states = [scores.states(track) for track in even]
-        actions = [np.diff(flight, axis=0) / np.asarray(self.stride) for flight in states]
+        actions = [np.clip(np.diff(x, axis=0) / np.asarray(self.stride), -1, 1) for x in states]
+        seen = [
+            {"observation": x, "desired_goal": np.resize(self.destination, x.shape)} for x in states
+        ]
         recorded = [
             np.searchsorted(track.time_s, steps.time_s - GAP_S)
             < np.searchsorted(track.time_s, steps.time_s + GAP_S)
             for track, steps in zip(tracks, even, strict=True)
         ]
-        demos = Episodes.from_arrays(states, actions)
+        demos = Episodes.from_arrays(seen, actions)
         return replace(demos, recorded=jnp.asarray(np.concatenate(recorded)))
 
 

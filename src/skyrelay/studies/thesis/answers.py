@@ -13,8 +13,7 @@ from jaxtyping import Array, Bool, Float
 
 from skyrelay.flight.history import COLUMNS
 from skyrelay.flight.predictor import Predictor
-from skyrelay.learn.episodes import Episodes, Task
-from skyrelay.learn.goals import Goal
+from skyrelay.learn.episodes import Episodes
 from skyrelay.studies.thesis.agents import Trained
 from skyrelay.studies.thesis.airspace import STEP_S, Airspace, ZScores
 from skyrelay.tracks.track import Track, tracks_by
@@ -36,10 +35,6 @@ class Arena:
         airspace = Airspace.around(train, scores)
         return cls(scores, airspace, airspace.demonstrations(train, scores))
 
-    @property
-    def destination(self) -> Goal:
-        return jnp.median(self.demos.observations[self.demos.last], axis=0)
-
     def fly(self, agent: Trained, starts: Sequence[Track]) -> list[Track]:
         """Fly on from the end of each start, until arrival or the time limit.
 
@@ -47,7 +42,7 @@ class Arena:
         the rest of the way, in the time that the training flights usually take for it.
         """
         begin = jnp.array([self.scores.states(start)[-1] for start in starts])
-        paths, arrivals = map(np.array, _fly(agent, self.airspace, begin, self.destination))
+        paths, arrivals = map(np.array, _fly(agent, self.airspace, begin))
         last_stretch_s, tracks = self._last_stretch_s(), []
         for start, states, arrived in zip(starts, paths, arrivals, strict=True):
             time_s = start.time_s[-1] + STEP_S * agent.steps_apart * np.arange(1, len(states) + 1)
@@ -55,28 +50,26 @@ class Arena:
             if arrived.any():
                 track = track[: arrived.argmax() + 1]
                 landing_s = track.time_s[-1:] + last_stretch_s
-                track = track.then(self.scores.track(self.destination[None], landing_s))
+                track = track.then(self.scores.track(self.airspace.destination[None], landing_s))
             tracks.append(track)
         return tracks
 
     def _last_stretch_s(self) -> float:
-        within = _within(self.airspace, self.demos.observations, self.destination)
+        within = _within(self.airspace, self.demos.observations["observation"])
         flights = np.split(np.array(within), np.array(self.demos.first[1:]))
         return STEP_S * float(np.median([flight[:-1].sum() for flight in flights]))
 
 
 @eqx.filter_jit
 def _fly(
-    agent: Trained, airspace: Airspace, starts: Float[Array, "flight observation"], goal: Goal
+    agent: Trained, airspace: Airspace, starts: Float[Array, "flight observation"]
 ) -> tuple[Float[Array, "flight step observation"], Bool[Array, "flight step"]]:
-    paths = jax.vmap(lambda start: agent.path(Task(start, goal)))(starts)
-    return paths, jax.vmap(lambda path: _within(airspace, path, goal))(paths)
+    paths = jax.vmap(agent.path)(starts)
+    return paths, jax.vmap(lambda path: _within(airspace, path))(paths)
 
 
-def _within(
-    airspace: Airspace, states: Float[Array, "step observation"], goal: Goal
-) -> Bool[Array, " step"]:
-    return jax.vmap(lambda state: airspace.goals.reached(state, goal))(states)
+def _within(airspace: Airspace, states: Float[Array, "step observation"]) -> Bool[Array, " step"]:
+    return jax.vmap(lambda state: airspace.goals.reached(state, airspace.destination))(states)
 
 
 def default_answers(predictor: Predictor, test: pl.DataFrame) -> dict[str, Track]:

@@ -3,15 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
 import polars as pl
-from scipy.special import stdtrit
 
 from skyrelay import progress
 from skyrelay.flight.history import thinned
 from skyrelay.flight.predictor import Predictor
 from skyrelay.flight.training import Effort
-from skyrelay.report.study import Estimate
+from skyrelay.report.study import Estimate, estimate
 from skyrelay.studies.thesis.agents import Agent, Schedule, train_agents
 from skyrelay.studies.thesis.airspace import every_step
 from skyrelay.studies.thesis.answers import SEEN_POINTS, Arena, default_answers, replays
@@ -30,7 +28,7 @@ class Size:
 
 
 QUICK = Size(
-    Schedule((2000, 20_000), 300, tuning_iterations=1, tuning_tasks=2, tuning_batch=256),
+    Schedule((2000, 20_000), 300, tuning_steps=1, tuning_tasks=2, tuning_batch=256),
     Effort(questions=1000, updates=600, iterations=0),
     most_tested=5,
 )
@@ -51,7 +49,7 @@ class Outcome:
             for agent, pairs in progress.track(list(self.pairs.items()), "Scoring")
         }
         return {
-            agent: {column.name: _estimate(column) for column in table}
+            agent: {column.name: estimate(column) for column in table}
             for agent, table in tables.items()
         }
 
@@ -103,13 +101,3 @@ def _figures(pair: Comparison) -> dict[str, float]:
     # Warping pairs points, so an answer of few points would be charged for the gaps between them.
     warped_km, warped_ft = warped_rmse(every_step(pair.best), pair.flown)
     return pair.scores() | {"warped_km": warped_km, "warped_ft": warped_ft}
-
-
-def _estimate(figures: pl.Series) -> Estimate:
-    """The mean, with Student's 95% interval."""
-    values = figures.to_numpy()
-    mean = float(values.mean())
-    if len(values) < 2 or figures.dtype == pl.Boolean:
-        return {"mean": mean, "low": None, "high": None}
-    margin = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)))
-    return {"mean": mean, "low": mean - margin, "high": mean + margin}

@@ -10,10 +10,12 @@ from skyrelay.tracks.cleaning.ground import AIRFIELD_KM, PRESSURE_ERROR_FT
 from skyrelay.tracks.geodesy import EARTH_KM, Floats, km_between, lengths
 
 UNKNOWN = -1
-CANDIDATES = 8
+CANDIDATES = 16
 GLIDE_FT_PER_KM = 172.0  # three degrees
 CLIMB_FT_PER_KM = 450.0
 TERMINAL_KM, TERMINAL_FT = 20.0, 4500.0
+# Above this, an aircraft that points at one airport may yet be on its way to a neighbour.
+COMMITTED_FT = 2000.0
 RUNWAY_KM, RUNWAY_FT = 4.0, 200.0
 HALF_RUNWAY_KM = 1.5
 # How much nearer a strip, and a minor airport, must be than a major one to be preferred.
@@ -81,7 +83,8 @@ def _ends(
     aim = place[:, None] + heading[:, None] * ahead_km[..., None] / EARTH_KM
     miss_km = km_between(aim, atlas().place[nearby])
     fits = (km < TERMINAL_KM) & (height_ft < TERMINAL_FT) & (height_ft > -PRESSURE_ERROR_FT)
-    airport = _best(nearby, np.where(fits & descending[:, None], miss_km, np.inf), ahead_km / 2)
+    fits &= descending[:, None] & ((height_ft < COMMITTED_FT) | ~_rivalled(nearby, km))
+    airport = _best(nearby, np.where(fits, miss_km, np.inf), ahead_km / 2)
     on_runway = (nearby == airport[:, None]) & (km < RUNWAY_KM) & (height_ft < RUNWAY_FT)
 
     seen, spot = _ground_beyond(fixes, end, other, ground, track)
@@ -89,6 +92,13 @@ def _ends(
     stood_at = _best(nearby, km_between(spot[:, None], atlas().place[nearby]), 0.0)
     airport[seen] = np.where(stood_at != UNKNOWN, stood_at, airport[seen])
     return Ends(place, altitude_ft, airport, seen | on_runway.any(axis=1))
+
+
+def _rivalled(nearby: Indices, km: Floats) -> Mask:
+    """Which candidates have another within reach that is at least as large."""
+    size = atlas().size[nearby]
+    in_reach = np.where(km < 2 * TERMINAL_KM, size, -1)
+    return (in_reach[:, None, :] >= size[:, :, None]).sum(axis=2) > 1
 
 
 def _best(nearby: Indices, miss_km: Floats, leeway_km: Floats | float) -> Indices:

@@ -1,0 +1,119 @@
+"""What chooses actions. Actors see observations as they are, and give actions in code."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+
+from skyrelay.learn.distributions import Categorical, Choice, Gaussian, Squashed, positive
+from skyrelay.learn.networks import Network
+from skyrelay.learn.spaces import Actions, Choices
+
+
+class Actor(eqx.Module):
+    def prepare(self, context: PyTree) -> PyTree:
+        """Digest what is told at the start of an episode into a briefing."""
+        return context
+
+    def begin(self, observation: PyTree) -> PyTree:
+        """The carry: what is remembered from step to step."""
+        return None
+
+    @abstractmethod
+    def act(
+        self,
+        observation: PyTree,
+        carry: PyTree,
+        briefing: PyTree,
+        choose: Choice,
+        key: PRNGKeyArray,
+    ) -> tuple[Array, PyTree]:
+        """An action, and the next carry."""
+
+
+class Reflex(Actor):
+    """One network from the observation to the action, with no memory."""
+
+    network: Network
+    log_spread: Float[Array, " action"] | None  # None for discrete actions
+    least_spread: float = 0.05
+    # How much the state moves the spread. In cloning, it would excuse hard decisions as noise.
+    spread_gain: float = 0.0
+
+    @classmethod
+    def untrained(
+        cls,
+        layout: PyTree,
+        actions: Actions,
+        hidden: tuple[int, ...],
+        key: PRNGKeyArray,
+        octaves: int = 0,
+    ) -> Self:
+        if isinstance(actions, Choices):
+            return cls(Network.untrained(layout, hidden, actions.size, key, octaves=octaves), None)
+        network = Network.untrained(layout, hidden, 2 * actions.size, key, octaves=octaves)
+        return cls(network, jnp.full(actions.size, -0.3, jnp.float32))
+
+    def __call__(self, observation: PyTree) -> Any:
+        """A `Categorical` or a `Squashed`, as the actions are."""
+        said = self.network(observation)
+        if self.log_spread is None:
+            return Categorical(said)
+        mean, change = said.reshape(2, -1)
+        raw = self.log_spread + self.spread_gain * change
+        return Squashed(Gaussian(mean, positive(raw, self.least_spread)))
+
+    def act(
+        self, observation: PyTree, carry: None, briefing: None, choose: Choice, key: PRNGKeyArray
+    ) -> tuple[Array, None]:
+        return choose(self(observation), key), None
+
+    def exploring(self, spread: float) -> Self:
+        """With the same likeliest actions, and at least this spread around them for now."""
+        if self.log_spread is None:
+            return self
+        return replace(self, log_spread=jnp.maximum(self.log_spread, jnp.log(spread)))
+
+
+def stepper(actor: Actor, actions: Actions, choose: Choice) -> Callable[..., Any]:
+    """A quick call for Python loops, from stacked observations to (codes, actions, carries).
+
+    It also takes the carries or None, which episodes have just begun, and two 32-bit seeds.
+    """
+    arrays, fixed = eqx.partition((actor, actions), eqx.is_array)
+    leaves, structure = jax.tree.flatten(arrays)
+    constants, frame = jax.tree.flatten(fixed)
+    return partial(_compiled(structure, tuple(constants), frame, choose), leaves)
+
+
+@lru_cache(maxsize=64)
+def _compiled(structure: Any, constants: tuple, frame: Any, choose: Choice) -> Callable[..., Any]:
+    """`eqx.filter_jit` takes the actor apart at every call, which costs more than a step does."""
+
+    def step(
+        leaves: list, observations: PyTree, carries: PyTree, begun: Array, seeds: Array
+    ) -> Any:
+        actor, actions = eqx.combine(structure.unflatten(leaves), frame.unflatten(constants))
+
+        def one(observation: PyTree, carry: PyTree, begun: Array, key: PRNGKeyArray) -> Any:
+            code, carry = actor.act(
+                observation, restarted(actor, observation, carry, begun), None, choose, key
+            )
+            return code, actions.decode(code), carry
+
+        keys = jax.random.split(jax.random.wrap_key_data(seeds), len(begun))
+        return jax.vmap(one)(observations, carries, begun, keys)
+
+    return jax.jit(step)
+
+
+def restarted(actor: Actor, observation: PyTree, carry: PyTree, begun: Array) -> PyTree:
+    """The carry, or a new one if there is none or the episode has just begun."""
+    new = actor.begin(observation)
+    return new if carry is None else jax.tree.map(partial(jnp.where, begun), new, carry)

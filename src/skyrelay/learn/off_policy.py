@@ -1,0 +1,92 @@
+"""Learning from a replay buffer, in rounds of a few steps and then a few compiled updates."""
+
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+from jaxtyping import PRNGKeyArray, PyTree
+
+from skyrelay.learn.actors import Actor
+from skyrelay.learn.collector import Collector, Steps
+from skyrelay.learn.descent import repeatedly
+from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.fit import Figures, Learner
+from skyrelay.learn.replay import Replay
+from skyrelay.learn.spaces import Spaces
+
+
+class Rule(eqx.Module):
+    """How a method learns from replay."""
+
+    @abstractmethod
+    def init(self, replay: Replay, key: PRNGKeyArray) -> Any: ...
+
+    @abstractmethod
+    def seen(self, state: Any, replay: Replay, runs: Steps) -> Any:
+        """Take note of steps that are about to enter the replay buffer."""
+
+    @abstractmethod
+    def update(self, state: Any, replay: Replay, key: PRNGKeyArray) -> tuple[Any, Figures]: ...
+
+    @abstractmethod
+    def actor(self, state: Any) -> Actor: ...
+
+
+class Rounds(eqx.Module):
+    steps: int = 64
+    updates_per_step: float = 1.0
+    warm_up: int = 1000  # steps before the first update
+    copies: int = 4  # of a JAX simulator
+    capacity: int = 1_000_000  # of the replay buffer, besides the demonstrations
+
+
+class _State(NamedTuple):
+    learned: PyTree
+    replay: Replay
+    cursor: PyTree
+
+
+class OffPolicy(Learner[_State]):
+    rule: Rule
+    rounds: Rounds
+    collector: Collector
+    spaces: Spaces
+    demos: Episodes | None
+
+    def init(self, key: PRNGKeyArray) -> _State:
+        rule_key, cursor_key = jax.random.split(key)
+        replay = Replay.holding(self.demos, self.spaces, self.rounds.capacity)
+        cursor = self.collector.begin(self.rounds.copies, cursor_key)
+        return _State(self.rule.init(replay, rule_key), replay, cursor)
+
+    def step(self, state: _State, key: PRNGKeyArray) -> tuple[_State, Figures]:
+        cursor, runs = self.collector.steps(
+            self.result(state), state.cursor, self.rounds.steps, key
+        )
+        learned, replay, figures = _store((self.rule, runs), state.learned, state.replay)
+        if replay.written >= self.rounds.warm_up:
+            updates = max(round(runs.reward.size * self.rounds.updates_per_step), 1)
+            learned, losses = _learn((self.rule, replay, key), learned, updates)
+            figures |= losses
+        return _State(learned, replay, cursor), figures
+
+    def result(self, state: _State) -> Actor:
+        return self.rule.actor(state.learned)
+
+
+@eqx.filter_jit(donate="all-except-first")
+def _store(
+    given: tuple[Rule, Steps], learned: PyTree, replay: Replay
+) -> tuple[Any, Replay, Figures]:
+    rule, runs = given
+    return rule.seen(learned, replay, runs), replay.with_steps(runs), runs.tally()
+
+
+@eqx.filter_jit(donate="all-except-first")
+def _learn(
+    given: tuple[Rule, Replay, PRNGKeyArray], learned: PyTree, updates: int
+) -> tuple[Any, Figures]:
+    rule, replay, key = given
+    key = jax.random.fold_in(key, 2**30)
+    return repeatedly(lambda state, key: rule.update(state, replay, key), learned, updates, key)

@@ -1,0 +1,90 @@
+"""A replay buffer of fixed size, which compiled code writes in place."""
+
+from dataclasses import replace
+from math import prod
+from typing import NamedTuple, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
+
+from skyrelay.learn.collector import Numbers, Steps
+from skyrelay.learn.episodes import Episodes, at
+from skyrelay.learn.spaces import Choices, Spaces, parts_of, per_part
+
+MOST_BYTES = 2 * 2**30  # of observations; with images this, and not the capacity, is the limit
+
+
+class Transitions(NamedTuple):
+    before: PyTree
+    action: Numbers
+    reward: Float[Numbers, " row"]
+    after: PyTree
+    terminated: Bool[Numbers, " row"]
+    cut: Bool[Numbers, " row"]  # the next row does not follow on from this one
+
+
+class Replay(eqx.Module):
+    """The demonstrations come first and stay. The rest is a ring."""
+
+    rows: Transitions
+    written: Int[Array, ""]  # to the ring, ever
+    shown: int
+
+    @classmethod
+    def holding(cls, demos: Episodes | None, spaces: Spaces, capacity: int) -> Self:
+        row_bytes = sum(prod(x.shape) * np.dtype(x.dtype).itemsize for x in parts_of(spaces.layout))
+        size, actions = min(capacity, MOST_BYTES // (2 * row_bytes)), spaces.actions
+        seen = per_part(lambda part: np.zeros((size, *part.shape), part.dtype), spaces.layout)
+        discrete = isinstance(actions, Choices)
+        action = (
+            np.zeros(size, np.int32) if discrete else np.zeros((size, actions.size), np.float32)
+        )
+        flags = np.ones(size, bool)
+        rows = Transitions(seen, action, np.zeros(size, np.float32), seen, flags, flags)
+        if demos is not None:
+            rows = jax.tree.map(lambda *x: np.concatenate(x), _transitions(demos), rows)
+        return cls(jax.device_put(rows), jnp.int32(0), len(rows.reward) - size)
+
+    @property
+    def capacity(self) -> int:
+        return len(self.rows.reward) - self.shown
+
+    def places(self, runs: Steps) -> Int[Array, " step"]:
+        """The rows that `with_steps` will write; past the end for steps that it will drop."""
+        running = runs.running.ravel()
+        ring = (self.written + jnp.cumsum(running) - 1) % self.capacity
+        return self.shown + jnp.where(running, ring, self.capacity)
+
+    def with_steps(self, runs: Steps) -> Self:
+        steps, cut, places = (
+            runs.flat(),
+            jnp.asarray(runs.ended).at[:, -1].set(True).ravel(),
+            self.places(runs),
+        )
+        new = Transitions(
+            steps.before, steps.action, steps.reward, steps.after, steps.terminated, cut
+        )
+        rows = jax.tree.map(lambda old, x: old.at[places].set(x, mode="drop"), self.rows, new)
+        return replace(self, rows=rows, written=self.written + steps.running.sum())
+
+    def draw(self, size: int, shown_share: float, key: PRNGKeyArray) -> Int[Array, " size"]:
+        """Rows at random, this share of them from the demonstrations if there are any."""
+        from_shown = jnp.arange(size) < shown_share * size * bool(self.shown)
+        own = jnp.minimum(self.written, self.capacity)
+        least, most = jnp.where(from_shown, 0, self.shown), self.shown + ~from_shown * own
+        return jax.random.randint(key, (size,), least, most)
+
+
+def _transitions(demos: Episodes) -> Transitions:
+    """Those whose outcome is known: the next state was recorded, or nothing follows."""
+    demos = jax.device_get(demos)
+    row = np.arange(len(demos.recorded))
+    terminated = np.isin(row + 1, np.asarray(demos.last)[demos.terminated])
+    known = demos.recorded & ~np.isin(row, demos.last) & (np.roll(demos.recorded, -1) | terminated)
+    row = row[known]
+    reward = np.zeros(len(row), np.float32) if demos.rewards is None else demos.rewards[row]
+    before, after = at(demos.observations, row), at(demos.observations, row + 1)
+    return Transitions(before, demos.actions[row], reward, after, terminated[row], ~known[row + 1])

@@ -1,0 +1,192 @@
+"""Soft Actor-Critic (Haarnoja et al. 2018), with a temperature that tunes itself."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree, Scalar
+
+from skyrelay.learn.actors import Reflex
+from skyrelay.learn.collector import Steps
+from skyrelay.learn.descent import Optimised, drawn_towards
+from skyrelay.learn.encoding import Moments
+from skyrelay.learn.episodes import at
+from skyrelay.learn.fit import Figures
+from skyrelay.learn.method import Method
+from skyrelay.learn.networks import Network, scaled_to
+from skyrelay.learn.off_policy import OffPolicy, Rounds, Rule
+from skyrelay.learn.policy import Policy
+from skyrelay.learn.problem import Problem
+from skyrelay.learn.replay import Replay, Transitions
+from skyrelay.learn.spaces import Amounts
+from skyrelay.methods.bc import BC
+from skyrelay.problems import InputError
+
+Critics = tuple[Network, ...]
+REWARD_SIZE = 0.1  # rewards are scaled to this root mean square
+
+
+class SAC(Method):
+    """With demonstrations, it starts from their clone, and replays them if they have rewards."""
+
+    hidden: tuple[int, ...] = (256, 256)
+    batch: int = 256
+    learning_rate: float = 1e-3
+    discount: float = 0.99
+    target_rate: float = 0.01
+    temperature: float = 0.03  # at first
+    rounds: Rounds = Rounds()
+    demonstration_share: float = 0.25  # of each batch
+
+    # When starting from a policy, the critics learn alone at first. Then the actor is tethered
+    # to a copy of itself that follows slowly, so that only a steady gradient moves it far.
+    critic_warm_up: int = 1000  # updates
+    tether: float = 5.0
+    tether_rate: float = 3e-4
+
+    def solve(self, problem: Problem) -> Policy:
+        spaces, collector, demos = problem.spaces, problem.collector, problem.shown
+        if not isinstance(spaces.actions, Amounts):
+            raise InputError("SAC takes continuous actions. For discrete ones, use TRPO or DAPG.")
+        start = BC(self.hidden).first_actor(problem)
+        rule = _SoftActorCritic(self, spaces.layout, spaces.actions, start)
+        rounds = replace(self.rounds, capacity=min(self.rounds.capacity, problem.steps + 1))
+        replayed = None if demos is None or demos.rewards is None else demos
+        learner = OffPolicy(rule, rounds, collector, spaces, replayed)
+        return Policy(problem.run.fit(learner, problem.steps, problem.method), spaces)
+
+
+def soft_target(
+    reward: Float[Array, " row"],
+    terminated: Bool[Array, " row"],
+    later_values: Float[Array, "critic row"],
+    later_log_prob: Float[Array, " row"],
+    temperature: Scalar,
+    discount: float,
+) -> Float[Array, " row"]:
+    """The soft Bellman backup under the more cautious critic."""
+    later = later_values.min(axis=0) - temperature * later_log_prob
+    return reward + discount * later * ~terminated
+
+
+class _State(NamedTuple):
+    actor: Optimised[Reflex]
+    critics: Optimised[Critics]
+    targets: Critics
+    log_temperature: Optimised[Scalar]
+    anchor: Reflex | None
+    rewards: Moments
+    updates: Array
+
+
+class _SoftActorCritic(Rule):
+    sac: SAC
+    layout: PyTree
+    actions: Amounts
+    start: Reflex | None
+
+    def init(self, replay: Replay, key: PRNGKeyArray) -> _State:
+        sac, (actor_key, *keys) = self.sac, jax.random.split(key, 3)
+        actor = self.start or Reflex.untrained(self.layout, self.actions, sac.hidden, actor_key)
+        critics = tuple(
+            Network.untrained(
+                self.layout, sac.hidden, 1, x, extra=self.actions.size, normalised=True
+            )
+            for x in keys
+        )
+        rewards = Moments.empty(1)
+        if replay.shown:
+            shown = at(replay.rows, slice(0, replay.shown, -(-replay.shown // 10_000)))
+            critics, rewards = scaled_to(critics, shown.before), rewards.seen(shown.reward[:, None])
+        return _State(
+            Optimised.of(replace(actor, spread_gain=1.0), self._adam()),
+            Optimised.of(critics, self._adam()),
+            critics,
+            Optimised.of(
+                jnp.log(sac.temperature if self.start is None else sac.temperature / 10),
+                self._adam(),
+            ),
+            self.start,
+            rewards,
+            jnp.int32(0),
+        )
+
+    def actor(self, state: _State) -> Reflex:
+        return state.actor.model
+
+    def seen(self, state: _State, replay: Replay, runs: Steps) -> _State:
+        steps = runs.flat()
+        actor, critics, targets = scaled_to(
+            (state.actor.model, state.critics.model, state.targets), steps.before, steps.running
+        )
+        return state._replace(
+            actor=state.actor if self.start else replace(state.actor, model=actor),
+            critics=replace(state.critics, model=critics),
+            targets=targets,
+            rewards=state.rewards.seen(steps.reward[:, None], steps.running),
+        )
+
+    def update(self, state: _State, replay: Replay, key: PRNGKeyArray) -> tuple[_State, Figures]:
+        sac, keys = self.sac, jax.random.split(key, 3)
+        batch = at(replay.rows, replay.draw(sac.batch, sac.demonstration_share, keys[0]))
+        temperature = jnp.exp(state.log_temperature.model)
+        critics, critic_loss = self._judge(state, batch, temperature, keys[1])
+        actor, log_prob = self._improve(state, critics.model, batch.before, temperature, keys[2])
+        # The temperature rises while the entropy is below minus the number of actions.
+        log_temperature = state.log_temperature.descend(
+            lambda x: (-x * (log_prob - self.actions.size), None), self._adam()
+        )[0]
+        state = state._replace(
+            actor=actor,
+            critics=critics,
+            targets=drawn_towards(state.targets, critics.model, sac.target_rate),
+            log_temperature=log_temperature,
+            anchor=state.anchor and drawn_towards(state.anchor, actor.model, sac.tether_rate),
+            updates=state.updates + 1,
+        )
+        return state, {"critic_loss": critic_loss, "entropy": -log_prob, "temperature": temperature}
+
+    def _judge(
+        self, state: _State, batch: Transitions, temperature: Scalar, key: PRNGKeyArray
+    ) -> tuple[Optimised, Scalar]:
+        action, log_prob = jax.vmap(state.actor.model)(batch.after).sample_with_log_prob(key)
+        size = jnp.sqrt(state.rewards.variance + state.rewards.mean**2)[0]
+        reward = REWARD_SIZE * batch.reward / jnp.where(size > 0, size, 1)
+        later = _values(state.targets, batch.after, action)
+        target = soft_target(
+            reward, batch.terminated, later, log_prob, temperature, self.sac.discount
+        )
+
+        def loss(critics: Critics) -> tuple[Scalar, None]:
+            return jnp.mean((_values(critics, batch.before, batch.action) - target) ** 2), None
+
+        return state.critics.descend(loss, self._adam())[:2]
+
+    def _improve(
+        self, state: _State, critics: Critics, seen: PyTree, temperature: Scalar, key: PRNGKeyArray
+    ) -> tuple[Optimised, Scalar]:
+        slope_at = jax.grad(lambda action: _values(critics, seen, action).min(axis=0).sum())
+
+        def loss(actor: Reflex) -> tuple[Scalar, Scalar]:
+            said = jax.vmap(actor)(seen)
+            action, log_prob = said.sample_with_log_prob(key)
+            slope = slope_at(jax.lax.stop_gradient(action))
+            gain = jnp.sum(slope * action, axis=1) - temperature * log_prob
+            if state.anchor is None:
+                return -gain.mean(), log_prob.mean()
+            strayed = jnp.sum((said.mode() - jax.vmap(state.anchor)(seen).mode()) ** 2, axis=1)
+            gain /= jnp.sqrt(jnp.mean(slope**2)) + temperature
+            gain *= state.updates >= self.sac.critic_warm_up
+            return jnp.mean(self.sac.tether * strayed - gain), log_prob.mean()
+
+        actor, _, log_prob = state.actor.descend(loss, self._adam(0.1 if self.start else 1))
+        return actor, log_prob
+
+    def _adam(self, share: float = 1.0) -> optax.GradientTransformation:
+        return optax.adam(share * self.sac.learning_rate)
+
+
+def _values(critics: Critics, observations: PyTree, actions: Array) -> Float[Array, "critic row"]:
+    return jnp.stack([jax.vmap(critic)(observations, actions)[:, 0] for critic in critics])

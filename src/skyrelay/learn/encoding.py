@@ -88,7 +88,8 @@ class Sense(eqx.Module):
         *sides, inputs = jax.eval_shape(
             lambda: _arranged(part, jnp.zeros(part.shape, part.dtype))
         ).shape
-        moments, side, layers = Moments.empty(inputs), min(sides, default=0), []
+        moments, side = Moments.empty(inputs), min(sides, default=0)
+        layers: list[Convolution] = []
         while side > SMALLEST_MAP:
             stride, outputs = 4 if side >= 48 else 2, 32 if layers else 16
             shape = 2 * stride, 2 * stride, inputs, outputs

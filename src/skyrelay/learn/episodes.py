@@ -71,10 +71,9 @@ class Episodes(eqx.Module):
         flags = np.zeros(len(ends), bool) if terminated is None else np.asarray(terminated, bool)
         if flags.shape != ends.shape:
             raise InputError("`terminated` takes one flag an episode: whether it came to its end.")
-        whole = cls(
-            states, moves, ends - lengths, ends - 1, recorded, None, None, None, earned, flags
-        )
-        return jax.device_put(whole)
+        columns = states, moves, ends - lengths, ends - 1, recorded
+        named = {"rewards": earned, "terminated": flags}
+        return cls(*jax.device_put(columns), **jax.device_put(named))
 
     @classmethod
     def record(

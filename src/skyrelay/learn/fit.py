@@ -85,7 +85,7 @@ class Run:
         saved_at, logged, pending = time.monotonic(), work, []
         with meter(phase, budget) as show, self.curve.phase(phase, work):
             while work < budget:
-                state, on_device = learner.step(state, _key(np.uint32([self.seed, rounds])))
+                state, on_device = learner.step(state, self._key(rounds))
                 figures = {name: float(x) for name, x in jax.device_get(on_device).items()}
                 rounds, work = rounds + 1, work + int(figures.pop("work"))
                 self._check(figures, phase, f"{work:,} {learner.unit}")
@@ -103,11 +103,14 @@ class Run:
                     saved_at = time.monotonic()
         return learner.result(state)
 
+    def _key(self, number: int) -> PRNGKeyArray:
+        return _folded(np.array([self.seed, number], np.uint32))
+
     def _checkpoint(self, phase: str) -> Path | None:
         return self.folder and self.folder / f"{phase.lower().replace(' ', '-')}.checkpoint"
 
     def _resume(self, learner: Learner[State], phase: str) -> tuple[State, int, int]:
-        state = _owned(learner.init(_key(np.uint32([self.seed, 2**32 - 1]))))
+        state = _owned(learner.init(self._key(2**32 - 1)))
         if not ((path := self._checkpoint(phase)) and path.exists()):
             return state, 0, 0
         arrays, facts = CHECKPOINT_FILE.read(path)
@@ -148,7 +151,7 @@ def _passes(before: int, after: int, budget: int, marks: int) -> bool:
 
 
 @jax.jit
-def _key(seeds: Array) -> PRNGKeyArray:
+def _folded(seeds: np.ndarray) -> PRNGKeyArray:
     return jax.random.fold_in(jax.random.key(seeds[0]), seeds[1])
 
 

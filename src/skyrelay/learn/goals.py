@@ -1,7 +1,7 @@
 """Goal spaces: what a state has achieved, the offset to a goal, and whether it is reached."""
 
 from abc import abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import equinox as eqx
 import jax
@@ -12,7 +12,7 @@ from jaxtyping import Array, Bool, Float, PyTree
 from skyrelay.learn.spaces import parts_of
 from skyrelay.problems import InputError
 
-Observation = PyTree
+Observation = Any  # a pytree of arrays
 Goal = Float[Array, " goal"]
 Offset = Float[Array, " offset"]
 

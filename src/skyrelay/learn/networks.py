@@ -44,7 +44,8 @@ class Network(eqx.Module):
     ) -> Self:
         """`extra` more inputs go past the encoder."""
         keys = iter(jax.random.split(key, len(hidden) + 2))
-        encoder, layers = Encoder.untrained(layout, octaves, next(keys)), []
+        encoder = Encoder.untrained(layout, octaves, next(keys))
+        layers: list[Dense] = []
         for inputs, units in pairwise((encoder.size + extra, *hidden, outputs)):
             gain = 1.0 if len(layers) < len(hidden) else 0.03
             drawn = jax.random.uniform(next(keys), (inputs + 1, units), minval=-gain, maxval=gain)

@@ -114,7 +114,8 @@ def _acting(expert: Any) -> Callable[[Any], Any]:
 def _episode(env: gym.Env, act: Callable[[Any], Any], seed: int) -> tuple:
     layout, space = layout_of(env.observation_space), env.action_space
     observation, _ = env.reset(seed=seed)
-    seen, actions, rewards = [as_arrays(layout, observation)], [], []
+    seen, rewards = [as_arrays(layout, observation)], []
+    actions: list[np.ndarray] = []
     while len(actions) < LONGEST_RECORDING:
         actions.append(_allowed(act(observation), space))
         observation, reward, terminated, truncated, _ = env.step(actions[-1].copy())

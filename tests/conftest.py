@@ -1,5 +1,10 @@
+import os
+
 import pytest
 import toy_airline
+
+# The tests' networks are tiny, so compiling them well would take longer than running them.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from skyrelay.learn.distributions import sampled
 from skyrelay.learn.replay import Replay
 from skyrelay.learn.simulated import Simulated
 from skyrelay.learn.simulator import SimulatorEnvironment
-from skyrelay.learn.spaces import Spaces
+from skyrelay.learn.spaces import Spaces, actions_of
 from skyrelay.learn.stepped import Stepped
 
 KEY = jax.random.key(0)
@@ -94,3 +94,20 @@ def test_demonstrations_stay_in_replay_and_fill_their_share_of_a_batch():
     assert set(drawn[drawn < 0]) == {-1, -2, -3}
     assert (drawn < 0).sum() == 100
     assert replay.rows.terminated[:3].tolist() == [False, True, False]
+
+
+def test_the_cost_of_episodes_is_every_step_that_a_vector_took():
+    env = SyncVectorEnv([counter] * 3)
+    (collector, actor), step, calls = collecting(env), env.step, []
+    env.step = lambda actions: calls.append(1) or step(actions)
+    steps, _ = collector.episodes(actor, collector.at_once(4), 2, sampled, KEY)
+    assert collector.cost(steps) == 3 * len(calls) > steps.running.sum()
+
+
+def test_a_native_vectors_own_time_limit_is_read():
+    assert collecting(gym.make_vec("CartPole-v1", 2, max_episode_steps=2000))[0].max_steps == 2000
+
+
+def test_decoded_actions_lie_within_bounds_of_64_bits():
+    space = gym.spaces.Box(-0.3, 0.1, (2,), np.float64)
+    assert np.float64(actions_of(space).decode(np.float32([-1, 1]))) in space

@@ -103,6 +103,26 @@ def test_a_table_may_be_saved_and_named_in_many_ways(tmp_path):
     assert_same(Episodes.from_table(renamed, observation="joints", episode="run"))
 
 
+def test_columns_that_only_look_like_a_role_are_left_alone(tmp_path):
+    times = pl.format("2024-01-01T00:00:0{}", "step")
+    table = TABLE.with_columns(obs_next=9.0, action_prob=0.5, T=-pl.col("step"), timestamp=times)
+    assert_same(Episodes.from_table(table.drop("step")[[2, 1, 0, 4, 3]].lazy()))
+
+
+def test_pandas_keeps_its_index_its_images_and_its_whole_numbers():
+    columns = {"episode": 7, "step": [2, 0, 1], "action": [None, 0, 1]}
+    frame = pd.DataFrame(columns | {"observation": [np.full((8, 8, 3), x) for x in (2, 0, 1)]})
+    demos = Episodes.from_table(frame.set_index(["episode", "step"]))
+    assert demos.observations[:, 0, 0, 0].tolist() == [0, 1, 2]
+    assert demos.spaces.layout.is_image
+    assert demos.spaces.actions.among == range(2)
+
+
+def test_numbered_columns_are_joined_by_their_numbers():
+    table = pl.DataFrame({f"obs_{n}": n for n in (0, 1, 10, 2)} | {"episode": 0, "action": 0.5})
+    assert Episodes.from_table(table).observations[0].tolist() == [0, 1, 2, 10]
+
+
 def test_next_observations_and_flags_can_stand_for_last_rows_and_ids():
     table = TABLE.with_columns(next_observation=pl.col("observation").shift(-1)).drop_nulls(
         "action"
@@ -120,6 +140,8 @@ def test_next_observations_and_flags_can_stand_for_last_rows_and_ids():
         (TABLE.with_columns(observation=pl.lit("left")), "'observation' holds neither numbers"),
         (TABLE.with_columns(pl.col("step").reverse()), "action is missing"),
         (TABLE.with_columns(step=0), "step 0 more than once"),
+        (TABLE.with_columns(reward=1), "no action has a reward"),
+        (TABLE.rename({"terminated": "done"}), "'done' does not say whether"),
         ("nowhere.csv", "nowhere.csv: not a table"),
     ],
 )

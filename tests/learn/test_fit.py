@@ -95,6 +95,14 @@ def test_a_reward_that_turns_nan_is_named_and_the_last_good_checkpoint_goes_on(t
     assert SMALL_TRPO.fit(None, env, steps=2048, **call).curve.height == 4
 
 
+def test_an_action_that_is_nan_never_reaches_the_environment():
+    env = gym.make("Pendulum-v1")
+    blind = gym.wrappers.TransformObservation(env, lambda x: x * jnp.nan, env.observation_space)
+    with pytest.raises(DivergenceError, match="TRPO stopped.*the environment's observation"):
+        SMALL_TRPO.fit(None, blind)
+    assert env.unwrapped.last_u is None
+
+
 def test_steps_that_are_too_large_are_named(demos):
     with pytest.raises(DivergenceError, match=r"loss is not finite\. Take smaller steps"):
         BC((16,), updates=200, learning_rate=1e30).fit(demos, ENV)
@@ -108,6 +116,9 @@ def test_steps_that_are_too_large_are_named(demos):
         (lambda demos: DAPG().fit(None, ENV), "DAPG needs demonstrations"),
         (lambda demos: BC().fit(demos, seed=-1), "seed is a whole number"),
         (lambda demos: replace(BC(), batch=-1), "`batch` cannot be -1"),
+        (lambda demos: SAC(rounds=Rounds(steps=0)), "`steps` cannot be 0"),
+        (lambda demos: BC(hidden=8), "`hidden` is a tuple"),
+        (lambda demos: BC().fit(demos, start="a.policy"), "Policy.load"),
         (lambda demos: Relay(variant="ppo"), "`variant` is one of"),
     ],
 )

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,17 +40,19 @@ def test_a_class_of_the_users_own_is_never_built_from_a_file(demos, tmp_path):
         pass
 
     method = replace(TINY_RELAY, goals=Mine(1, 10.0), cloning=Adam(0, 0.01))
-    saved, other = (method.fit(demos, ENV, steps=0, seed=seed) for seed in (0, 1))
+    saved, other = (replace(method, period=n).fit(demos, ENV, steps=0, seed=n) for n in (2, 3))
     saved.save(tmp_path / "saved")
     with pytest.raises(InputError, match="holds a Mine"):
         Policy.load(tmp_path / "saved")
     assert eqx.tree_equal(Policy.load(tmp_path / "saved", like=other).actor, saved.actor)
 
 
-@pytest.mark.parametrize("name", ["flat", "relay"])
-def test_a_policy_of_format_1_still_gives_its_actions(name):
+@pytest.mark.parametrize(
+    ("name", "stored"), [("flat", [0.0018122, 0.000494165]), ("relay", [0.00185265, 0.00048395])]
+)
+def test_a_policy_of_format_1_still_gives_its_actions(name, stored):
     actions = Policy.load(HERE / "format-1" / f"{name}.policy").predict(SEEN)[0]
-    assert actions.ravel() == pytest.approx(STORED_ACTIONS[name], rel=1e-4)
+    assert actions.ravel() == pytest.approx(stored, rel=1e-4)
 
 
 @pytest.mark.parametrize("name", ["Blackjack-v1", "FrozenLake-v1", "CartPole-v1", "Pendulum-v1"])
@@ -78,3 +81,10 @@ def test_stable_baselines3_evaluates_a_policy_with_a_carry(demos):
     copies = DummyVecEnv([lambda: SimulatorEnvironment(ENV)] * 3)
     mean, _ = evaluation.evaluate_policy(TINY_RELAY.fit(demos), copies, 30, warn=False)
     assert mean > 3 * demos.returns.mean()
+
+
+def test_a_checkpoint_of_format_1_still_resumes(tmp_path, capsys):
+    shutil.copytree(HERE / "format-1" / "run", tmp_path / "run")
+    policy = TRPO((4,)).fit(None, ENV, steps=1, folder=tmp_path / "run")
+    assert "TRPO resumes" in capsys.readouterr().err
+    assert policy.curve["steps"].to_list() == [2048]

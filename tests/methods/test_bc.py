@@ -80,3 +80,19 @@ def test_an_unsupported_space_is_named(name, space, message):
     setattr(env, name, space)
     with pytest.raises(InputError, match=message):
         TRPO().fit(None, env)
+
+
+def test_a_clone_that_never_saw_some_choices_can_be_started_from():
+    seen = RNG.normal(size=(100, 2))
+    clone = SMALL.fit(Episodes.from_arrays([seen], [1 + (seen[:, 0] > 0)]))
+    policy = TRPO().fit(None, gym.make("MountainCar-v0"), steps=0, start=clone)
+    assert np.array_equal(policy.predict(seen)[0], clone.predict(seen)[0])
+    assert 0 in policy.predict(np.zeros((3000, 2)), deterministic=False)[0]
+
+
+def test_a_clone_of_other_observations_cannot():
+    env = gym.make("MountainCar-v0")
+    space = gym.spaces.Dict({"speed": env.observation_space})
+    clone = BC((4,), 0).fit(Episodes.from_arrays([{"x": np.zeros((3, 2))}], [[0, 1, 2]]))
+    with pytest.raises(InputError, match=r"takes \{x: .*gives \{speed: "):
+        TRPO().fit(None, gym.wrappers.TransformObservation(env, dict, space), start=clone)

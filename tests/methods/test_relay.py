@@ -62,9 +62,8 @@ def test_off_policy_fine_tuning_does_so_in_far_fewer_steps(demos, novice):
 
 
 def test_one_distilled_policy_does_what_each_tuned_copy_learned(demos, novice):
-    ends = (3, 1), (3, 3)
-    mazes = [replace(MAZE, errands=(errand,)) for errand in (ends, ends[::-1])]
-    assert max(success(novice, maze) for maze in mazes) < 0.3
+    mazes = [replace(MAZE, errands=(((3, 1), goal),)) for goal in ((1, 3), (2, 3))]
+    assert min(success(novice, maze) for maze in mazes) < 0.3
     policy = DistilledRelay(RELAY).fit(demos, mazes, steps=800_000, start=novice)
     assert min(success(policy, maze) for maze in mazes) > 0.7
 

@@ -38,11 +38,11 @@ def test_off_policy_is_timed_against_when_on_policy_got_there_not_when_it_stoppe
     scores = pl.DataFrame({"agent": list(NAMES), "maze": "giant", "success": 1.0})
     curves = pl.DataFrame(
         {
-            "agent": ["dapg"] * 3 + ["off_policy"] * 2,
+            "agent": ["dapg"] * 4 + ["off_policy"] * 2,
             "maze": "giant",
-            "mark": [0, 1, 2, 0, 1],
-            "steps": [0, 1000, 9000, 0, off_policy_steps],
-            "success": [0.5, 0.99, 1, 0.5, 0.98],
+            "mark": [0, 1, 2, 3, 0, 1],
+            "steps": [0, 1000, 2000, 9000, 0, off_policy_steps],
+            "success": [0.5, 0.6, 0.99, 1, 0.5, 0.98],
         }
     )
     assert judge(Outcome(scores, curves, {"giant": None}, {}, 0))[-1].holds is holds

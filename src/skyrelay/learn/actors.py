@@ -12,8 +12,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from skyrelay.learn.distributions import Categorical, Choice, Gaussian, Squashed, positive
-from skyrelay.learn.networks import Network
+from skyrelay.learn.networks import Dense, Network
 from skyrelay.learn.spaces import Actions, Choices
+
+UNSEEN_HANDICAP = 2.0  # in logits, below the mean of the others
 
 
 class Actor(eqx.Module):
@@ -79,6 +81,24 @@ class Reflex(Actor):
         if self.log_spread is None:
             return self
         return replace(self, log_spread=jnp.maximum(self.log_spread, jnp.log(spread)))
+
+
+def widened(actor: Actor, old: Choices, new: Choices) -> Actor:
+    """With more choices. The new ones are unlikely, and never the likeliest."""
+    kept = slice(old.among.start - new.among.start, old.among.stop - new.among.start)
+
+    def padded(outputs: Array, handicap: float) -> Array:
+        unlikely = jnp.repeat(outputs.mean(axis=-1, keepdims=True) - handicap, new.size, axis=-1)
+        return unlikely.at[..., kept].set(outputs)
+
+    def widen(node: Any) -> Any:
+        if not isinstance(node, Reflex):
+            return node
+        last = node.network.layers[-1]
+        wider = Dense(padded(last.weight, 0), padded(last.bias, UNSEEN_HANDICAP))
+        return eqx.tree_at(lambda x: x.network.layers[-1], node, wider)
+
+    return jax.tree.map(widen, actor, is_leaf=lambda node: isinstance(node, Reflex))
 
 
 def stepper(actor: Actor, actions: Actions, choose: Choice) -> Callable[..., Any]:

@@ -1,6 +1,7 @@
 """The structure of a pytree as JSON, so that a policy loads without the code that trained it."""
 
 from dataclasses import fields
+from itertools import chain, repeat
 from typing import Any
 
 import equinox as eqx
@@ -8,6 +9,7 @@ import jax
 import numpy as np
 
 from skyrelay.learn import actors, encoding, goals, hierarchy, levels, networks, spaces
+from skyrelay.learn.saving import plain_values
 
 # Only these are ever built from a file. Their names and fields are part of its format.
 _CLASSES = {
@@ -34,7 +36,7 @@ _CLASSES = {
 
 
 class ForeignPartError(LookupError):
-    """The blueprint names a class of the user's own."""
+    """The blueprint names a class of the user's own, and nothing like it was given."""
 
 
 def blueprint(node: Any) -> Any:
@@ -51,11 +53,11 @@ def blueprint(node: Any) -> Any:
     if type(node) in _CLASSES.values():
         parts = {field.name: blueprint(getattr(node, field.name)) for field in fields(node)}
         return {type(node).__name__: parts}
-    return {"foreign": type(node).__name__}
+    return {"foreign": [type(node).__name__, plain_values(node)]}
 
 
-def blank(plan: Any) -> Any:
-    """The pytree of a blueprint, with the shapes of its arrays but no numbers."""
+def blank(plan: Any, like: Any = None) -> Any:
+    """The pytree of a blueprint, with arrays yet to be filled. Foreign parts come from `like`."""
     if not isinstance(plan, dict):
         return plan
     ((kind, content),) = plan.items()
@@ -65,9 +67,12 @@ def blank(plan: Any) -> Any:
         case "range":
             return range(*content)
         case "tuple":
-            return tuple(map(blank, content))
+            return tuple(map(blank, content, chain(like or (), repeat(None))))
         case "dict":
             return {name: blank(each) for name, each in content}
         case "foreign":
-            raise ForeignPartError(content)
-    return _CLASSES[kind](**{name: blank(each) for name, each in content.items()})
+            if blueprint(like) != plan:
+                raise ForeignPartError(content[0])
+            return like
+    parts = {name: blank(each, getattr(like, name, None)) for name, each in content.items()}
+    return _CLASSES[kind](**parts)

@@ -9,6 +9,7 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree
 
 from skyrelay.learn.actors import Actor
 from skyrelay.learn.distributions import Choice
+from skyrelay.learn.goals import without_goal
 
 Numbers = Any  # an array: NumPy's as Gymnasium is stepped, and JAX's in compiled code
 
@@ -35,7 +36,11 @@ class Steps(NamedTuple):
 
     def tally(self) -> dict[str, Array]:
         """The figures that `Run` counts, and by which it tells that the environment is sound."""
-        parts = [x for x in jax.tree.leaves(self.after) if jnp.issubdtype(x.dtype, jnp.floating)]
+        parts = [
+            x
+            for x in jax.tree.leaves(without_goal(self.after))
+            if jnp.issubdtype(x.dtype, jnp.floating)
+        ]
         return {
             "work": self.running.sum(),
             "episodes": self.ended.sum(),
@@ -48,6 +53,14 @@ class Steps(NamedTuple):
 class Collector(ABC):
     max_steps: int
     layout: PyTree  # of its observations
+
+    def at_once(self, tasks: int) -> int:
+        """The next number of tasks that leaves no copy of the environment idle."""
+        return tasks
+
+    def cost(self, episodes: Steps) -> Numbers:
+        """The steps that the environment took for these whole episodes."""
+        return episodes.running.sum()
 
     @abstractmethod
     def begin(self, copies: int, key: PRNGKeyArray) -> PyTree:

@@ -7,7 +7,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import PRNGKeyArray, PyTree, Scalar
+from jaxtyping import Array, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.fit import Figures, Learner, Run
 
@@ -73,6 +73,15 @@ def drawn_towards(follower: Model, leader: Model, rate: float) -> Model:
         return old + rate * (new - old) if eqx.is_inexact_array(old) else old
 
     return jax.tree.map(moved, follower, leader)
+
+
+def only_if(condition: Array, change: Callable[[Carry], Carry], state: Carry) -> Carry:
+    """A compiled `if`, for a state that is not all arrays."""
+    arrays, rest = eqx.partition(state, eqx.is_array)
+    changed = jax.lax.cond(
+        condition, lambda: eqx.filter(change(state), eqx.is_array), lambda: arrays
+    )
+    return eqx.combine(changed, rest)
 
 
 def repeatedly(

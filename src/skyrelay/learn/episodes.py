@@ -1,6 +1,6 @@
 """Demonstrations: flat arrays with episode boundaries, so that episodes may differ in length."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count, repeat
 from typing import Any, NamedTuple, Self, TypeVar
@@ -90,7 +90,7 @@ class Episodes(eqx.Module):
         return cls.from_arrays(*zip(*parts, strict=True))._within(dataset)
 
     @classmethod
-    def from_table(cls, table: Any, **columns: str | Sequence[str] | Mapping[str, Any]) -> Self:
+    def from_table(cls, table: Any, **columns: str | Sequence[str]) -> Self:
         """From a frame or a file with one row a step. `learn.tables` names the columns."""
         from skyrelay.learn.tables import episodes_in
 

@@ -4,7 +4,7 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -16,14 +16,15 @@ from jaxtyping import Array, PRNGKeyArray
 
 from skyrelay.atomic import replacing
 from skyrelay.learn.curves import Curve, Row, summary
-from skyrelay.learn.saving import FileKind, arrays_of, digest, with_arrays
+from skyrelay.learn.saving import FileKind, arrays_of, digest, plain_values, with_arrays
 from skyrelay.problems import DivergenceError, InputError
-from skyrelay.progress import meter
+from skyrelay.progress import meter, note
 
 State = TypeVar("State")
 Figures = dict[str, Array]
 CHECKPOINT_FILE = FileKind("checkpoint", version=1, remedy="delete it to train afresh")
 ROWS = 100  # of the curve, in each phase
+ADVICE = "Take smaller steps, and look for extreme values in the demonstrations and rewards"
 
 
 class Learner(eqx.Module, Generic[State]):
@@ -41,6 +42,25 @@ class Learner(eqx.Module, Generic[State]):
     @abstractmethod
     def result(self, state: State) -> Any:
         """What has been learned so far."""
+
+
+@dataclass
+class _Done:
+    """How far a phase has got."""
+
+    rounds: int = 0
+    work: int = 0
+    logged: int = 0  # the work at the curve's last row
+    unlogged: list[dict[str, float]] = field(default_factory=list)  # the figures since
+
+    def count(self, figures: dict[str, float]) -> None:
+        self.rounds += 1
+        self.work += int(figures.pop("work"))
+        self.unlogged.append(figures)
+
+    def passes(self, budget: int, marks: int) -> bool:
+        """Whether one of some evenly spaced marks, the last at the budget, is newly behind."""
+        return min(self.work, budget) * marks // budget > self.logged * marks // budget
 
 
 @dataclass
@@ -65,8 +85,7 @@ class Run:
         """Only a fit that is given the same numbers may resume what is in the folder."""
         if self.folder is None:
             return
-        plain = [x for x in jax.tree.leaves(given) if isinstance(x, int | float | str)]
-        identity = digest(arrays_of(given) | {repr(plain): np.zeros(0)})
+        identity = digest(arrays_of(given) | {plain_values(given): np.zeros(0)})
         path = self.folder / "fit.sha256"
         if any(self.folder.glob("*.checkpoint")) and not (
             path.exists() and path.read_text() == identity
@@ -80,26 +99,28 @@ class Run:
 
     def fit(self, learner: Learner, budget: int, phase: str) -> Any:
         """Step the learner until its work comes to the budget, and give its result."""
-        state, rounds, work = self._resume(learner, phase)
+        state, done = self._resume(learner, phase)
         evaluations = self.evaluations if learner.unit == "steps" else min(self.evaluations, 1)
-        saved_at, logged, pending = time.monotonic(), work, []
-        with meter(phase, budget) as show, self.curve.phase(phase, work):
-            while work < budget:
-                state, on_device = learner.step(state, self._key(rounds))
-                figures = {name: float(x) for name, x in jax.device_get(on_device).items()}
-                rounds, work = rounds + 1, work + int(figures.pop("work"))
-                self._check(figures, phase, f"{work:,} {learner.unit}")
-                pending.append(figures)
-                if not _passes(logged, work, budget, ROWS):
-                    continue
-                row: Row = {"phase": phase, learner.unit: work} | summary(pending)
-                if self.evaluate and _passes(logged, work, budget, evaluations):
-                    row["evaluation"] = self.evaluate(learner.result(state))
-                self.curve.add(row, work)
-                show(work, row.get("return"))
-                logged, pending = work, []
-                if work >= budget or time.monotonic() - saved_at >= self.checkpoint_s:
-                    self._keep(learner, state, phase, rounds, work)
+        saved_at = time.monotonic()
+        with meter(phase, budget) as show, self.curve.phase(phase, done.work):
+            while done.work < budget:
+                try:
+                    state, figures = learner.step(state, self._key(done.rounds))
+                except DivergenceError as cause:
+                    raise self._stopped(learner, phase, done, str(cause)) from None
+                done.count({name: float(x) for name, x in jax.device_get(figures).items()})
+                if cause := _fault(done.unlogged[-1]):
+                    raise self._stopped(learner, phase, done, cause)
+                if done.passes(budget, ROWS):
+                    row: Row = {"phase": phase, learner.unit: done.work} | summary(done.unlogged)
+                    if self.evaluate and done.passes(budget, evaluations):
+                        row["evaluation"] = self.evaluate(learner.result(state))
+                    self.curve.add(row, done.work)
+                    show(done.work, row.get("return"))
+                    done.logged, done.unlogged = done.work, []
+                due = self.folder and time.monotonic() - saved_at >= self.checkpoint_s
+                if due or done.work >= budget:
+                    self._keep(learner, state, phase, done)
                     saved_at = time.monotonic()
         return learner.result(state)
 
@@ -109,45 +130,40 @@ class Run:
     def _checkpoint(self, phase: str) -> Path | None:
         return self.folder and self.folder / f"{phase.lower().replace(' ', '-')}.checkpoint"
 
-    def _resume(self, learner: Learner[State], phase: str) -> tuple[State, int, int]:
+    def _resume(self, learner: Learner[State], phase: str) -> tuple[State, _Done]:
         state = _owned(learner.init(self._key(2**32 - 1)))
         if not ((path := self._checkpoint(phase)) and path.exists()):
-            return state, 0, 0
+            return state, _Done()
         arrays, facts = CHECKPOINT_FILE.read(path)
-        self.curve.rows += facts["rows"]
+        self.curve.rows += facts.pop("rows")
+        note(f"{phase} resumes from {path}, after {facts['work']:,} {learner.unit}.")
         try:
-            return _owned(with_arrays(state, arrays)), facts["rounds"], facts["work"]
+            return _owned(with_arrays(state, arrays)), _Done(**facts)
         except ValueError as problem:
             raise CHECKPOINT_FILE.damaged(path) from problem
 
-    def _keep(self, learner: Learner, state: Any, phase: str, rounds: int, work: int) -> None:
+    def _keep(self, learner: Learner, state: Any, phase: str, done: _Done) -> None:
         """A last update can spoil the weights without showing in its own figures."""
-        spoilt = any(np.isnan(x).any() for x in arrays_of(learner.result(state)).values())
-        self._check({"weight": math.nan if spoilt else 0}, phase, f"{work:,} {learner.unit}")
+        if any(np.isnan(x).any() for x in arrays_of(learner.result(state)).values()):
+            raise self._stopped(learner, phase, done, f"a weight is not finite. {ADVICE}")
         if path := self._checkpoint(phase):
             rows = [row for row in self.curve.rows if row["phase"] == phase]
-            facts = {"rounds": rounds, "work": work, "rows": rows}
-            CHECKPOINT_FILE.write(path, arrays_of(state), facts)
+            CHECKPOINT_FILE.write(path, arrays_of(state), asdict(done) | {"rows": rows})
 
-    def _check(self, figures: dict[str, float], phase: str, when: str) -> None:
-        bad = {name: value for name, value in figures.items() if not math.isfinite(value)}
-        if not bad:
-            return
-        given = [name[1:] for name in ("_observation", "_reward") if name in bad]
-        cause = (
-            f"the environment's {given[0]} is not finite"
-            if given
-            else f"its {next(iter(bad)).replace('_', ' ')} is not finite. Take smaller steps, and "
-            "look for extreme values in the demonstrations and rewards"
-        )
+    def _stopped(self, learner: Learner, phase: str, done: _Done, cause: str) -> DivergenceError:
         path = self._checkpoint(phase)
         kept = f" The last good checkpoint is {path}." if path and path.exists() else ""
-        raise DivergenceError(f"{phase} stopped after {when}: {cause}.{kept}")
+        return DivergenceError(
+            f"{phase} stopped after {done.work:,} {learner.unit}: {cause}.{kept}"
+        )
 
 
-def _passes(before: int, after: int, budget: int, marks: int) -> bool:
-    """Whether one of some evenly spaced marks, the last at the budget, lies in this stretch."""
-    return min(after, budget) * marks // budget > before * marks // budget
+def _fault(figures: dict[str, float]) -> str | None:
+    bad = [name for name, value in figures.items() if not math.isfinite(value)]
+    for name in "observation", "reward":
+        if f"_{name}" in bad:
+            return f"the environment's {name} is not finite"
+    return f"its {bad[0].replace('_', ' ')} is not finite. {ADVICE}" if bad else None
 
 
 @jax.jit

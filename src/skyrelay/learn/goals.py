@@ -22,6 +22,10 @@ def has_goal(observation: Observation) -> bool:
     return isinstance(observation, dict) and "desired_goal" in observation
 
 
+def states_achieve(layout: PyTree) -> bool:
+    return isinstance(layout, dict) and "achieved_goal" in layout
+
+
 def without_goal(observation: Observation) -> Observation:
     """The state alone. Where that is just the entry `observation`, it is unwrapped."""
     if not has_goal(observation):
@@ -57,7 +61,9 @@ class Coordinates(GoalSpace):
     tolerance: float
 
     def achieved(self, observation: Observation) -> Goal:
-        return observation[: self.size]
+        return (observation["observation"] if isinstance(observation, dict) else observation)[
+            : self.size
+        ]
 
     def offset(self, observation: Observation, goal: Goal) -> Offset:
         return (goal - self.achieved(observation)) / self.tolerance
@@ -88,4 +94,4 @@ class Achieved(GoalSpace):
 
 
 def _achieved(state: PyTree) -> PyTree:
-    return state.get("achieved_goal", state) if isinstance(state, dict) else state
+    return state["achieved_goal"] if states_achieve(state) else state

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import fields, replace
 from functools import partial
+from math import prod
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import gymnasium as gym
 import jax
 import numpy as np
 
-from skyrelay.learn.actors import Actor
+from skyrelay.learn.actors import Actor, widened
 from skyrelay.learn.collector import Collector
 from skyrelay.learn.episodes import Episodes
 from skyrelay.learn.fit import Run
@@ -20,9 +21,22 @@ from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.simulated import Simulated
 from skyrelay.learn.simulator import Simulator
-from skyrelay.learn.spaces import Spaces, describe, parts_of
+from skyrelay.learn.spaces import Amounts, Choices, Spaces, describe, per_part
 from skyrelay.learn.stepped import Stepped
 from skyrelay.problems import InputError
+
+# Settings that cannot be 0.
+COUNTS = (
+    "attempts",
+    "batch",
+    "batch_episodes",
+    "capacity",
+    "copies",
+    "episodes",
+    "modes",
+    "steps",
+    "tasks",
+)
 
 
 class Method(eqx.Module):
@@ -30,9 +44,7 @@ class Method(eqx.Module):
 
     def __check_init__(self) -> None:
         for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, int | float) and not value >= 0:
-                raise InputError(f"The setting `{field.name}` cannot be {value}.")
+            _check_setting(field.name, getattr(self, field.name))
 
     @abstractmethod
     def solve(self, problem: Problem) -> Policy: ...
@@ -59,11 +71,13 @@ class Method(eqx.Module):
         envs = _environments(demos, env)
         if not steps >= 0:
             raise InputError(f"`steps` cannot be {steps}.")
-        name, actor = type(self).__name__, None if start is None else start.actor
-        spaces = _spaces(demos, envs, start)
+        if not isinstance(start, Policy | None):
+            raise InputError(f"`start` is a Policy, not {start!r}. Read a file with `Policy.load`.")
+        name = type(self).__name__
+        spaces, actor = _spaces(demos, envs, start)
         collectors = tuple(_collector(each, spaces) for each in envs)
         run = Run(seed, None if folder is None else Path(folder), checkpoint_s=checkpoint_s)
-        tasks = [x if isinstance(x, Simulator) else x.spec and x.spec.id for x in envs]
+        tasks = [x if isinstance(x, Simulator) else _description(x) for x in envs]
         run.claim_folder((name, self, int(steps), int(seed), demos, tasks, spaces, actor))
         if evaluations and collectors:
             run.evaluations, run.evaluate = (
@@ -73,9 +87,12 @@ class Method(eqx.Module):
         shown = None if demos is None else demos.coded(spaces)
         problem = Problem(name, spaces, shown, collectors, int(steps), actor, run)
         policy = replace(self.solve(problem), log=run.curve.rows)
-        if demos is None or envs or start:
+        if demos is None or envs or not isinstance(spaces.actions, Amounts):
             return policy
-        limited = policy.spaces.actions.limited_to(demos.actions)
+        before: Any = start and start.spaces.actions
+        limited = spaces.actions.limited_to(
+            demos.actions, *((before.least, before.most) if before else ())
+        )
         return replace(policy, spaces=replace(policy.spaces, actions=limited))
 
 
@@ -92,23 +109,48 @@ def _environments(demos: Any, env: Any) -> list:
     return envs
 
 
-def _spaces(demos: Episodes | None, envs: list, start: Policy | None) -> Spaces:
-    """The environment's. A policy that is started from keeps the meaning of its outputs."""
-    if envs:
-        spaces = Spaces.of(envs[0], None if demos is None else np.asarray(demos.actions))
-    else:
-        spaces = (start or demos).spaces  # type: ignore[union-attr]
+def _spaces(demos: Any, envs: list, start: Policy | None) -> tuple[Spaces, Actor | None]:
+    """The environment's or the demonstrations', and the actor to start from, fitted to them."""
+    shown = None if demos is None else np.asarray(demos.actions)
+    spaces = Spaces.of(envs[0], shown) if envs else demos.spaces
     if start is None:
-        return spaces
-    shapes = [[part.shape for part in parts_of(x.layout)] for x in (start.spaces, spaces)]
-    actions = start.spaces.actions.within(spaces.actions)
-    if actions is None or shapes[0] != shapes[1]:
+        return spaces, None
+    old = start.spaces.actions
+    if not envs:
+        if isinstance(old, Amounts):
+            old = old.limited_to(old.centre - old.half_width, old.centre + old.half_width)
+        if shown is not None and old.misfit(shown):
+            raise InputError(
+                "These demonstrations hold actions that the policy to start from cannot give. "
+                "Fit a new one on all of them."
+            )
+        return replace(start.spaces, actions=old), start.actor
+    actions = old.within(spaces.actions)
+    sizes = [per_part(lambda part: prod(part.shape), x.layout) for x in (start.spaces, spaces)]
+    if actions is None or sizes[0] != sizes[1]:
         raise InputError(
-            f"The policy to start from takes {describe(start.spaces.layout)} and gives "
-            f"{start.spaces.actions}; the environment gives {describe(spaces.layout)} and takes "
-            f"{spaces.actions}. Pass the environment when you clone it."
+            f"The policy to start from takes {describe(start.spaces.layout)} and gives {old}; the "
+            f"environment gives {describe(spaces.layout)} and takes {spaces.actions}. Pass the "
+            "environment when you clone it."
         )
-    return Spaces(spaces.layout, actions)
+    if isinstance(old, Choices) and isinstance(actions, Choices):
+        return spaces, widened(start.actor, old, actions)
+    return replace(spaces, actions=actions), start.actor
+
+
+def _description(env: Any) -> tuple:
+    """What can be told of which task a Gymnasium environment is."""
+    return str(env), env.spec and (env.spec.kwargs, env.spec.max_episode_steps)
+
+
+def _check_setting(name: str, value: Any) -> None:
+    if isinstance(value, eqx.Module) and not any(map(eqx.is_array, jax.tree.leaves(value))):
+        for field in fields(value):
+            _check_setting(field.name, getattr(value, field.name))
+    elif name.endswith("hidden") and not isinstance(value, tuple):
+        raise InputError(f"The setting `{name}` is a tuple, such as (64, 64), not {value!r}.")
+    elif isinstance(value, int | float) and not (value > 0 or (value == 0 and name not in COUNTS)):
+        raise InputError(f"The setting `{name}` cannot be {value}.")
 
 
 def _collector(env: Any, spaces: Spaces) -> Collector:

@@ -15,6 +15,7 @@ from jaxtyping import PyTree
 from skyrelay.learn.actors import stepper
 from skyrelay.learn.blueprints import ForeignPartError, blank, blueprint
 from skyrelay.learn.distributions import likeliest, sampled
+from skyrelay.learn.goals import has_goal
 from skyrelay.learn.held_out import HeldOut
 from skyrelay.learn.saving import FileKind, arrays_of, with_arrays
 from skyrelay.learn.spaces import Spaces, as_arrays, describe, parts_of
@@ -53,6 +54,8 @@ class Policy:
         """
         rows, batch = self._rows(observation)
         begun = np.zeros(batch or 1, bool)
+        if state is not None and any(len(x) != len(begun) for x in jax.tree.leaves(state)):
+            raise InputError("`state` is from a batch of another size. Start again with None.")
         begun[:] = False if episode_start is None else episode_start
         seeds = np.array([0, next(self._calls) % 2**32], np.uint32)
         _, actions, state = self._steppers[not deterministic](rows, state, begun, seeds)
@@ -70,7 +73,7 @@ class Policy:
         """A policy with parts of your own classes needs another `like` it, however untrained."""
         arrays, facts = POLICY_FILE.read(Path(path))
         try:
-            shapes = (like.actor, like.spaces) if like else blank(facts["blueprint"])
+            shapes = blank(facts["blueprint"], like and (like.actor, like.spaces))
             actor, spaces = with_arrays(shapes, arrays)
             return cls(
                 actor, spaces, facts["held_out"] and HeldOut(**facts["held_out"]), facts["log"]
@@ -78,7 +81,7 @@ class Policy:
         except ForeignPartError as name:
             raise InputError(
                 f"{path}: the policy holds a {name}, which is not skyrelay's. Pass a policy of the "
-                "same build as `like`."
+                "same build, with the same settings in that part, as `like`."
             ) from None
         except (KeyError, TypeError, ValueError) as problem:
             if like:
@@ -99,6 +102,8 @@ class Policy:
 
     def _rows(self, observation: Any) -> tuple[PyTree, int | None]:
         """The observation as a batch, and its size if it was one already."""
+        if has_goal(observation) and not has_goal(self.spaces.layout):
+            raise InputError("This policy takes no goal. To teach it one, fit it with `goals`.")
         try:
             values, structure = jax.tree.flatten(as_arrays(self.spaces.layout, observation))
         except (IndexError, KeyError, TypeError, ValueError):

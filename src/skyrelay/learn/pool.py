@@ -13,6 +13,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 from skyrelay.learn.collector import Steps
 from skyrelay.learn.episodes import Episodes, at
 from skyrelay.learn.goals import goal_in, has_goal, without_goal
+from skyrelay.learn.replay import MOST_BYTES
 
 
 class Pool(eqx.Module):
@@ -25,6 +26,10 @@ class Pool(eqx.Module):
 
     @classmethod
     def of(cls, demos: Episodes, slots: int, max_steps: int, layout: PyTree) -> Self:
+        """With this many slots, or as many as fit the memory that a replay buffer may take."""
+        row_bytes = sum(x[0].nbytes for x in jax.tree.leaves(demos.observations))
+        slots = min(slots, max(MOST_BYTES // (row_bytes * (max_steps + 1)), 1))
+
         def longer(rows: Array, count: int) -> Array:
             return jnp.concatenate([rows, jnp.zeros((count, *rows.shape[1:]), rows.dtype)])
 
@@ -47,7 +52,8 @@ class Pool(eqx.Module):
 
     def with_episodes(self, attempts: Steps) -> Self:
         """From `Collector.episodes`."""
-        steps, old = jax.tree.map(lambda x: jax.lax.collapse(x, 0, 2), attempts), self.episodes
+        steps = jax.tree.map(lambda x: jax.lax.collapse(x, 0, 2)[: self.slots], attempts)
+        old = self.episodes
         count, length = steps.reward.shape
         slot = self.shown + (self.added + jnp.arange(count)) % self.slots
         rows = old.first[slot, None] + jnp.arange(length)

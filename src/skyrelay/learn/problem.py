@@ -50,6 +50,8 @@ class Problem:
 
     def goal_space(self, given: GoalSpace | None) -> GoalSpace:
         states, layout = without_goal(self.demos.observations), without_goal(self.spaces.layout)
+        if not np.asarray(self.demos.recorded)[np.asarray(self.demos.first) + 1].any():
+            raise InputError(f"{self.method} needs episodes with two observations or more.")
         goals = given or Achieved.of(states, layout)
         if has_goal(self.spaces.layout):
             size = jax.eval_shape(goals.achieved, at(states, 0)).size

@@ -98,6 +98,11 @@ class Amounts(eqx.Module):
     @classmethod
     def between(cls, least: ArrayLike, most: ArrayLike) -> Self:
         low, high = np.asarray(least, np.float32), np.asarray(most, np.float32)
+        # Rounding to 32 bits must not widen the bounds.
+        low, high = (
+            np.nextafter(low, np.where(low < least, high, low)),
+            np.nextafter(high, np.where(high > most, low, high)),
+        )
         half_width = np.where(high > low, high / 2 - low / 2, 1)
         return cls(*jax.device_put((low / 2 + high / 2, half_width, low, high)))
 
@@ -114,8 +119,10 @@ class Amounts(eqx.Module):
         action = self.centre + self.half_width * code.reshape(self.centre.shape) / REACH
         return jnp.clip(action, self.least, self.most)
 
-    def limited_to(self, actions: Array) -> Self:
-        shown = np.asarray(actions, np.float32).reshape(-1, *self.centre.shape)
+    def limited_to(self, *actions: Array) -> Self:
+        shown = np.concatenate(
+            [np.reshape(x, (-1, *self.centre.shape)) for x in actions], dtype=np.float32
+        )
         return replace(self, least=jnp.asarray(shown.min(0)), most=jnp.asarray(shown.max(0)))
 
     def within(self, other: "Amounts | Choices") -> Self | None:
@@ -155,11 +162,8 @@ class Choices(eqx.Module):
     def decode(self, code: Array) -> Array:
         return code + self.among.start
 
-    def limited_to(self, actions: Array) -> Self:
-        return self
-
-    def within(self, other: "Amounts | Choices") -> Self | None:
-        return self if isinstance(other, Choices) and self.among == other.among else None
+    def within(self, other: "Amounts | Choices") -> "Choices | None":
+        return other if isinstance(other, Choices) and set(self.among) <= set(other.among) else None
 
     def __str__(self) -> str:
         return f"choices from {self.among[0]} to {self.among[-1]}"
@@ -177,7 +181,7 @@ def actions_like(shown: np.ndarray) -> Actions:
     """Single whole numbers are taken for choices, and all else for amounts."""
     if shown.dtype.kind == "i" and shown.ndim == 1 and np.ptp(shown) < MOST_CHOICES:
         return Choices(range(shown.min(), shown.max() + 1))
-    return Amounts.between(shown.min(axis=0), shown.max(axis=0))
+    return Amounts.between(*np.atleast_1d(shown.min(axis=0), shown.max(axis=0)))
 
 
 def actions_of(space: gym.Space, shown: np.ndarray | None = None) -> Actions:

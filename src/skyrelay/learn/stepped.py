@@ -14,7 +14,9 @@ from skyrelay.learn.actors import Actor, stepper
 from skyrelay.learn.collector import Collector, Steps
 from skyrelay.learn.distributions import Choice, likeliest, sampled
 from skyrelay.learn.spaces import Spaces, as_arrays
+from skyrelay.problems import DivergenceError
 
+OBSERVATION = "the environment's observation"
 LONGEST_EPISODE = 10_000  # a whole episode is cut off here if nothing else ends it
 
 
@@ -27,6 +29,14 @@ class Stepped(Collector):
         self.max_steps = min(_time_limit(env) or LONGEST_EPISODE, LONGEST_EPISODE)
         self._act: Callable[..., Any]
         self._stream: Iterator[Steps] | None = None
+
+    def at_once(self, tasks: int) -> int:
+        return tasks + -tasks % self._copies.count
+
+    def cost(self, episodes: Steps) -> int:
+        """A vector cannot pause a copy, so all go on until the last has finished."""
+        lengths, count = episodes.running.sum(axis=-1), self._copies.count
+        return count * np.maximum.reduceat(lengths, range(0, len(lengths), count)).sum()
 
     def begin(self, copies: int, key: PRNGKeyArray) -> None:
         self._stream = None
@@ -62,7 +72,9 @@ class Stepped(Collector):
         while True:
             seeds = seeds + np.array([0, 1], np.uint32)
             code, action, carry = self._act(before, carry, begun, seeds)
-            after, reward, terminated, truncated, running, now = copies.step(np.asarray(action))
+            if np.isnan(action := np.asarray(action)).any():
+                raise DivergenceError(_cause(before))
+            after, reward, terminated, truncated, running, now = copies.step(action)
             earned = np.where(begun, 0, earned) + reward
             yield Steps(
                 before,
@@ -148,12 +160,19 @@ class _Vector:
         return after, reward.astype(np.float32), terminated.copy(), truncated.copy(), running, now
 
 
+def _cause(observations: PyTree) -> str:
+    sound = all(np.isfinite(x).all() for x in jax.tree.leaves(observations))
+    return f"{'a weight of the policy' if sound else OBSERVATION} is not finite"
+
+
 def _time_limit(env: Any) -> int | None:
     if isinstance(env, gym.Env) and env.has_wrapper_attr("_max_episode_steps"):
         return env.get_wrapper_attr("_max_episode_steps")
     if copies := getattr(env.unwrapped, "envs", None):
         return _time_limit(copies[0])
-    return env.spec and env.spec.max_episode_steps
+    return getattr(env.unwrapped, "max_episode_steps", None) or (
+        env.spec and env.spec.max_episode_steps
+    )
 
 
 def _seeds(key: PRNGKeyArray, shape: int | tuple[int, ...]) -> list:

@@ -16,7 +16,7 @@ import optax
 from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from skyrelay.learn.collector import Collector, Steps
-from skyrelay.learn.descent import Optimised, drawn_towards, repeatedly
+from skyrelay.learn.descent import Optimised, drawn_towards, only_if, repeatedly
 from skyrelay.learn.distributions import sampled
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures, Learner
@@ -93,28 +93,43 @@ class _Hindsight(Learner[tuple[_Learned, Pool]]):
     def step(
         self, state: tuple[_Learned, Pool], key: PRNGKeyArray
     ) -> tuple[tuple[_Learned, Pool], Figures]:
-        settings, (episode_key, key) = self.settings, jax.random.split(key)
-        steps, _ = self.collector.episodes(
-            self.result(state), settings.episodes, 1, sampled, episode_key
-        )
-        return _round((settings, self.lessons, steps, key), state)
+        (learned, pool), settings, collector = state, self.settings, self.collector
+        count, actor = collector.at_once(settings.episodes), learned.policy.model
+        steps, _ = collector.episodes(actor, count, 1, sampled, key)
+        # The critic warms up in the first round, however few steps there are to come.
+        rounds = 1 if pool.added else 1 + settings.critic_warm_up // settings.updates
+        pool, figures = _store(steps, pool)
+        lessons = replace(self.lessons, demos=pool.episodes)
+        horizon = min(collector.max_steps, 4 * lessons.window)
+        for number in range(rounds):
+            learned, losses = _learn(
+                settings, lessons, pool, horizon, learned, jax.random.fold_in(key, 2**30 + number)
+            )
+        return (learned, pool), figures | losses | {"work": collector.cost(steps)}
 
     def result(self, state: tuple[_Learned, Pool]) -> RelayPolicy:
         return state[0].policy.model
 
 
 @eqx.filter_jit(donate="all-except-first")
-def _round(
-    given: tuple[OffPolicyRelay, Lessons, Steps, PRNGKeyArray], state: tuple[_Learned, Pool]
-) -> tuple[tuple[_Learned, Pool], Figures]:
-    settings, lessons, steps, key = given
-    pool = state[1].with_episodes(steps)
-    lessons = replace(lessons, demos=pool.episodes)
+def _store(steps: Steps, pool: Pool) -> tuple[Pool, Figures]:
+    return pool.with_episodes(steps), steps.tally()
+
+
+@eqx.filter_jit
+def _learn(
+    settings: OffPolicyRelay,
+    lessons: Lessons,
+    pool: Pool,
+    horizon: int,
+    state: _Learned,
+    key: PRNGKeyArray,
+) -> tuple[_Learned, Figures]:
     # Distances are counted in legs, and discounted so that they stay below this many.
-    farthest = 1.5 * steps.reward.shape[-1] / lessons.period + 1
-    update = eqx.Partial(_update, settings, lessons, pool, farthest)
-    learned, figures = repeatedly(update, state[0], settings.updates, key)
-    return (learned, pool), figures | steps.tally()
+    farthest = 1.5 * horizon / lessons.period + 1
+    return repeatedly(
+        eqx.Partial(_update, settings, lessons, pool, farthest), state, settings.updates, key
+    )
 
 
 def _update(
@@ -169,11 +184,9 @@ def _update(
             high.log_prob(lessons.achieved(goals, stop)), said - target, legs.teaches
         )
         likelihood += weighted(low.log_prob(demos.actions[steps.state]), low_lead, steps.teaches)
-        return -likelihood * (state.updates >= settings.critic_warm_up), None
+        return -likelihood, None
 
-    policy, cloning_loss, _ = state.policy.descend(policy_loss, adam)
+    warm = state.updates >= settings.critic_warm_up
+    policy = only_if(warm, lambda x: x.descend(policy_loss, adam)[0], state.policy)
     follower = drawn_towards(state.target, critic.model, settings.target_rate)
-    return _Learned(policy, critic, follower, state.updates + 1), {
-        "critic_loss": loss,
-        "loss": cloning_loss,
-    }
+    return _Learned(policy, critic, follower, state.updates + 1), {"critic_loss": loss}

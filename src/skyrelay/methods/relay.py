@@ -17,7 +17,7 @@ from skyrelay.learn.descent import Adam
 from skyrelay.learn.distributions import sampled
 from skyrelay.learn.episodes import Episodes, Task, at
 from skyrelay.learn.fit import Figures, Learner, Run
-from skyrelay.learn.goals import GoalSpace, has_goal, without_goal
+from skyrelay.learn.goals import GoalSpace, has_goal, states_achieve, without_goal
 from skyrelay.learn.hierarchy import HighLevel, LowLevel, RelayPolicy
 from skyrelay.learn.lessons import Lessons
 from skyrelay.learn.levels import PlainHigh, PlainLow
@@ -75,7 +75,7 @@ class Relay(Method):
         """Relay imitation (eq. 1), unless there is a policy to go on from in an environment."""
         start = problem.start_as(RelayPolicy)
         goals = start.goals if start else problem.goal_space(self.goals)
-        if self.goals and not problem.collectors:
+        if (self.goals or states_achieve(problem.spaces.layout)) and not problem.collectors:
             problem = problem.with_goals(goals)
         lengths = problem.demos.lengths
         suited = int(np.clip(np.median(lengths) // FEWEST_LEGS, 1, LONGEST_PERIOD))
@@ -105,10 +105,10 @@ class Relay(Method):
     ) -> RelayPolicy:
         """Improve each level on its own reward, staying near the demonstrations (eq. 2 and 3)."""
         usual = min(lessons.demos.lengths.mean(), collector.max_steps)
-        tasks = int(np.clip(steps // (FEWEST_ITERATIONS * self.attempts * usual), 1, self.tasks))
-        return run.fit(
-            _FineTuning(replace(self, tasks=tasks), actor, lessons, collector), steps, phase
-        )
+        episodes = int(steps / (FEWEST_ITERATIONS * usual))
+        tasks = collector.at_once(min(max(episodes // self.attempts, 1), self.tasks))
+        sized = replace(self, tasks=tasks, attempts=min(max(episodes // tasks, 2), self.attempts))
+        return run.fit(_FineTuning(sized, actor, lessons, collector), steps, phase)
 
     def _untrained(self, problem: Problem, lessons: Lessons, goals: GoalSpace) -> RelayPolicy:
         spaces = replace(problem.spaces, layout=without_goal(problem.spaces.layout))
@@ -188,7 +188,8 @@ class _FineTuning(Learner[_State]):
         steps, briefings = self.collector.episodes(
             state.policy, relay.tasks, relay.attempts, sampled, episode_key
         )
-        return _iterate(relay, self.lessons, state, steps, briefings, key)
+        state, figures = _iterate(relay, self.lessons, state, steps, briefings, key)
+        return state, figures | {"work": self.collector.cost(steps)}
 
     def result(self, state: _State) -> RelayPolicy:
         return state.policy

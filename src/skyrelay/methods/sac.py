@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
 from skyrelay.learn.collector import Steps
-from skyrelay.learn.descent import Optimised, drawn_towards
+from skyrelay.learn.descent import Optimised, drawn_towards, only_if
 from skyrelay.learn.encoding import Moments
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures
@@ -133,20 +133,14 @@ class _SoftActorCritic(Rule):
         batch = at(replay.rows, replay.draw(sac.batch, sac.demonstration_share, keys[0]))
         temperature = jnp.exp(state.log_temperature.model)
         critics, critic_loss = self._judge(state, batch, temperature, keys[1])
-        actor, log_prob = self._improve(state, critics.model, batch.before, temperature, keys[2])
-        # The temperature rises while the entropy is below minus the number of actions.
-        log_temperature = state.log_temperature.descend(
-            lambda x: (-x * (log_prob - self.actions.size), None), self._adam()
-        )[0]
         state = state._replace(
-            actor=actor,
             critics=critics,
             targets=drawn_towards(state.targets, critics.model, sac.target_rate),
-            log_temperature=log_temperature,
-            anchor=state.anchor and drawn_towards(state.anchor, actor.model, sac.tether_rate),
             updates=state.updates + 1,
         )
-        return state, {"critic_loss": critic_loss, "entropy": -log_prob, "temperature": temperature}
+        warm = state.updates > (sac.critic_warm_up if self.start else 0)
+        state = only_if(warm, lambda x: self._improve(x, batch.before, temperature, keys[2]), state)
+        return state, {"critic_loss": critic_loss, "temperature": temperature}
 
     def _judge(
         self, state: _State, batch: Transitions, temperature: Scalar, key: PRNGKeyArray
@@ -165,8 +159,9 @@ class _SoftActorCritic(Rule):
         return state.critics.descend(loss, self._adam())[:2]
 
     def _improve(
-        self, state: _State, critics: Critics, seen: PyTree, temperature: Scalar, key: PRNGKeyArray
-    ) -> tuple[Optimised, Scalar]:
+        self, state: _State, seen: PyTree, temperature: Scalar, key: PRNGKeyArray
+    ) -> _State:
+        critics = state.critics.model
         slope_at = jax.grad(lambda action: _values(critics, seen, action).min(axis=0).sum())
 
         def loss(actor: Reflex) -> tuple[Scalar, Scalar]:
@@ -178,11 +173,15 @@ class _SoftActorCritic(Rule):
                 return -gain.mean(), log_prob.mean()
             strayed = jnp.sum((said.mode() - jax.vmap(state.anchor)(seen).mode()) ** 2, axis=1)
             gain /= jnp.sqrt(jnp.mean(slope**2)) + temperature
-            gain *= state.updates >= self.sac.critic_warm_up
             return jnp.mean(self.sac.tether * strayed - gain), log_prob.mean()
 
         actor, _, log_prob = state.actor.descend(loss, self._adam(0.1 if self.start else 1))
-        return actor, log_prob
+        # The temperature rises while the entropy is below minus the number of actions.
+        log_temperature = state.log_temperature.descend(
+            lambda x: (-x * (log_prob - self.actions.size), None), self._adam()
+        )[0]
+        anchor = state.anchor and drawn_towards(state.anchor, actor.model, self.sac.tether_rate)
+        return state._replace(actor=actor, log_temperature=log_temperature, anchor=anchor)
 
     def _adam(self, share: float = 1.0) -> optax.GradientTransformation:
         return optax.adam(share * self.sac.learning_rate)

@@ -7,7 +7,7 @@ import polars as pl
 
 from skyrelay.report.findings import Figure
 from skyrelay.report.study import Chart, Plate, Study, estimate
-from skyrelay.studies.relay_maze.agents import NAMES, Size
+from skyrelay.studies.relay_maze.agents import NAMES, OFF_POLICY_SAVING, Size
 from skyrelay.studies.relay_maze.claims import judge
 from skyrelay.studies.relay_maze.experiment import Outcome, run
 from skyrelay.worlds.maze import CELL, centre
@@ -35,7 +35,8 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
         method=(
             f"Success in {size.episodes} episodes for each of five goals, as the mean of seeds "
             f"{', '.join(map(str, seeds))}. Fine-tuning and TRPO practise those five tasks for "
-            f"{size.steps:,} steps, and off-policy fine-tuning for {size.off_policy_steps:,}."
+            f"{', '.join(f'{size.in_maze(maze).steps:,}' for maze in size.mazes)} steps, and "
+            f"off-policy fine-tuning for 1/{OFF_POLICY_SAVING} of that."
         ),
         notes=[
             f"A step of the replica ends within {outcome.replica_error:.3f} of OGBench's; a cell is {CELL:g} wide."

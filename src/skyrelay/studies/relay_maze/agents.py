@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import jax.numpy as jnp
 
@@ -27,6 +28,7 @@ NAMES = {
     "trpo": "TRPO from scratch",
 }
 OCTAVES, BATCH, LEARNING_RATE = 4, 256, 0.005
+OFF_POLICY_SAVING = 8  # it is given this many times fewer steps
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,15 @@ class Size:
     recorded_steps: int = 1_000_000
     hidden: tuple[int, ...] = (128, 128)
     updates: int = 20_000
-    steps: int = 4_000_000
-    off_policy_steps: int = 500_000
-    evaluations: int = 16  # on the replica, for the curves
+    steps: int = 1_000_000  # in the first maze; each further one gets twice as many
+    evaluations: int = 25  # on the replica, for the curves
     episodes: int = 50  # on OGBench, for each goal
 
+    def in_maze(self, name: str) -> Self:
+        return replace(self, steps=self.steps * 2 ** self.mazes.index(name))
 
-QUICK = Size(("medium",), 20_000, (16,), 100, 1, 1, 1, 1)
+
+QUICK = Size(("medium",), 20_000, (16,), 100, steps=1, evaluations=1, episodes=1)
 
 
 def recordings(name: str, maze: Maze, size: Size, seed: int) -> Episodes:
@@ -67,7 +71,7 @@ def trained(demos: Episodes, maze: Maze, size: Size, seed: int) -> Iterator[tupl
     yield "imitation", imitation
     yield "dapg", relay.fit(demos, maze, steps=size.steps, start=imitation, **watched)
     off_policy = OffPolicyRelay(relay, critic_hidden=size.hidden)
-    steps = size.off_policy_steps
+    steps = -(-size.steps // OFF_POLICY_SAVING)
     yield "off_policy", off_policy.fit(demos, maze, steps=steps, start=imitation, **watched)
     trpo = TRPO(size.hidden, TrustRegion(batch=16_384, copies=64, discount=relay.discount))
     yield "trpo", trpo.fit(None, maze, steps=size.steps, **watched)

@@ -55,18 +55,20 @@ def judge(outcome: Outcome) -> list[Claim]:
 
 
 def _fewer_steps(outcome: Outcome, maze: str) -> Claim:
-    """Both are timed to within LEVEL of where on-policy fine-tuning ends, on the replica."""
-    curves = [outcome.curve(agent, maze) for agent in ("dapg", "off_policy")]
-    level = curves[0]["success"][-1] - LEVEL
-    on, off = (min(x.filter(pl.col("success") >= level)["steps"], default=inf) for x in curves)
+    """Both are timed on the replica, to within LEVEL of where on-policy fine-tuning ends.
+
+    On-policy is charged only up to its last evaluation short of that, so that the gaps between
+    evaluations cannot flatter off-policy.
+    """
+    slow, fast = (outcome.curve(agent, maze) for agent in ("dapg", "off_policy"))
+    there = pl.col("success") >= slow["success"][-1] - LEVEL
+    on = max(slow.filter(~there.cum_max())["steps"], default=0)
+    off = min(fast.filter(there)["steps"], default=inf)
     scores = [outcome.success(agent, maze) for agent in ("dapg", "off_policy")]
-    if on == 0:
-        needed = "imitation is there already"
-    else:
-        needed = f"{'never' if off == inf else f'{off:,.0f} steps'} against {on:,.0f}"
+    needed = "never" if off == inf else f"{off:,.0f} steps"
     return Claim(
         f"Off policy, the {maze} maze takes a third of the steps to the same success",
         "untried",
-        f"{needed}; it ends at {scores[1]:.1%} against {scores[0]:.1%}",
-        3 * off <= on and scores[1] >= scores[0] - LEVEL,
+        f"{needed} against over {on:,.0f}; it ends at {scores[1]:.1%} against {scores[0]:.1%}",
+        on > 0 and 3 * off <= on and scores[1] >= scores[0] - LEVEL,
     )

@@ -38,9 +38,10 @@ def run(size: Size, seeds: Sequence[int]) -> Outcome:
     for seed in seeds:
         for name, benchmark in benchmarks.items():
             demos = recordings(name, benchmark.replica, size, seed)
-            policies = dict(trained(demos, benchmark.replica, size, seed))
+            sized = size.in_maze(name)
+            policies = dict(trained(demos, benchmark.replica, sized, seed))
             if name == size.mazes[-1]:
-                policies |= variants(demos, benchmark.replica, policies["imitation"], size, seed)
+                policies |= variants(demos, benchmark.replica, policies["imitation"], sized, seed)
             for agent, policy in policies.items():
                 success, ways = benchmark.attempts(policy, size.episodes, seed)
                 note(f"Seed {seed}, {name}: {NAMES[agent]}, {success:.0%}")

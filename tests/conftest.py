@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 import toy_airline
@@ -23,3 +24,11 @@ def model(predictor, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "toy.skyrelay"
     predictor.save(path)
     return path
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _room_to_compile(request):
+    """Compiled code takes memory maps, of which a process has only so many."""
+    yield
+    if request.path.parent.name not in ("cli", "flight") and "jax" in sys.modules:
+        sys.modules["jax"].clear_caches()

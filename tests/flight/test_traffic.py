@@ -1,18 +1,31 @@
+from datetime import timedelta
+
+import numpy as np
 import polars as pl
-from toy_airline import assert_same_answer, cut, errors, flights
+import pytest
+from airways import flight
+from toy_airline import assert_same_answer, cut, flights
 
 TRAFFIC = flights(range(40, 50))
 # SKY2 leaves Paris an hour after SKY1, which is then still in the air.
-SEEN, TRUTH = cut(TRAFFIC.filter(callsign="SKY2"), 2)
+SEEN = cut(TRAFFIC.filter(callsign="SKY2"), 2)[0]
 ONE = SEEN.filter(flight_id="SKY2-45")
 NOW = ONE["timestamp"][-1]
 
 
-def test_an_aircraft_ahead_shows_todays_wind(predictor):
-    without, with_it = (
-        errors(SEEN, predictor.predict(SEEN, traffic=t), TRUTH) for t in (None, TRAFFIC)
-    )
-    assert with_it["eta_min"] < 0.7 * without["eta_min"]
+@pytest.mark.parametrize("hours_ahead", [(2.5, 5), (0.5, 1.45)], ids=["landed", "in the air"])
+def test_aircraft_ahead_show_todays_wind(predictor, hours_ahead):
+    def landing(speed_km_s):
+        ahead = [
+            flight(f"t{n}", day=45 + (1 - hours) / 24, bend_km=-60, speed_km_s=speed_km_s)
+            .with_columns(callsign=pl.lit(f"SKY1{n}"))
+            .drop("icao24")
+            for n, hours in enumerate(np.linspace(*hours_ahead, 6))
+        ]
+        return predictor.forecast(ONE, traffic=pl.concat(ahead)).summary["landing_time"][0]
+
+    # These two speeds are half an hour apart over the whole way.
+    assert timedelta(minutes=8) < landing(0.15) - landing(0.2) < timedelta(minutes=35)
 
 
 def test_later_rows_change_nothing_not_even_through_cleaning(predictor):

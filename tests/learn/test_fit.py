@@ -98,7 +98,7 @@ def test_a_reward_that_turns_nan_is_named_and_the_last_good_checkpoint_goes_on(t
 def test_an_action_that_is_nan_never_reaches_the_environment():
     env = gym.make("Pendulum-v1")
     blind = gym.wrappers.TransformObservation(env, lambda x: x * jnp.nan, env.observation_space)
-    with pytest.raises(DivergenceError, match="TRPO stopped.*the environment's observation"):
+    with pytest.raises(DivergenceError, match=r"TRPO stopped.*the environment's observation"):
         SMALL_TRPO.fit(None, blind)
     assert env.unwrapped.last_u is None
 

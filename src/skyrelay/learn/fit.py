@@ -1,5 +1,6 @@
 """The one training loop. It owns progress, curves, evaluation, checkpoints and resuming."""
 
+import json
 import math
 import time
 from abc import abstractmethod
@@ -81,21 +82,21 @@ class Run:
             )
         self.curve = Curve(self.folder)
 
-    def claim_folder(self, given: Any) -> None:
-        """Only a fit that is given the same numbers may resume what is in the folder."""
+    def claim_folder(self, settings: Any, data: Any) -> None:
+        """Only the same fit may resume what is in the folder. A newer version's settings pass."""
         if self.folder is None:
             return
-        identity = digest(arrays_of(given) | {plain_values(given): np.zeros(0)})
-        path = self.folder / "fit.sha256"
-        if any(self.folder.glob("*.checkpoint")) and not (
-            path.exists() and path.read_text() == identity
-        ):
-            raise InputError(
-                f"{self.folder} belongs to a fit with other settings, data, steps or seed. Repeat "
-                "that call to resume it, or give this fit a folder of its own."
-            )
+        now = plain_values(settings) | {"data": digest(arrays_of((settings, data)))}
+        path = self.folder / "fit.json"
+        if any(self.folder.glob("*.checkpoint")):
+            then = json.loads(path.read_bytes())
+            if changed := [name for name in then if then[name] != now.get(name)]:
+                raise InputError(
+                    f"{self.folder} belongs to a fit with other arguments ({changed[0]}). Repeat "
+                    "that call to resume it, or give this fit a folder of its own."
+                )
         with replacing(path) as draft:
-            draft.write_text(identity)
+            draft.write_text(json.dumps(now, indent=1))
 
     def fit(self, learner: Learner, budget: int, phase: str) -> Any:
         """Step the learner until its work comes to the budget, and give its result."""

@@ -78,7 +78,9 @@ class Method(eqx.Module):
         collectors = tuple(_collector(each, spaces) for each in envs)
         run = Run(seed, None if folder is None else Path(folder), checkpoint_s=checkpoint_s)
         tasks = [x if isinstance(x, Simulator) else _description(x) for x in envs]
-        run.claim_folder((name, self, int(steps), int(seed), demos, tasks, spaces, actor))
+        run.claim_folder(
+            {name: self, "steps": int(steps), "seed": int(seed), "env": tasks}, (demos, actor)
+        )
         if evaluations and collectors:
             run.evaluations, run.evaluate = (
                 evaluations,

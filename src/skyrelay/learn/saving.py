@@ -77,13 +77,15 @@ def arrays_of(model: PyTree) -> Arrays:
     return {jax.tree_util.keystr(path): np.asarray(leaf, order="C") for path, leaf in leaves}
 
 
-def plain_values(model: PyTree) -> str:
-    """The numbers and words in a pytree that are not arrays, with their places."""
-    leaves = jax.tree.leaves_with_path(model)
-    plain = bool | int | float | str | range
-    return ", ".join(
-        f"{jax.tree_util.keystr(at)}={x!r}" for at, x in leaves if isinstance(x, plain)
-    )
+def plain_values(model: PyTree) -> dict[str, str]:
+    """The numbers, words and Nones in a pytree, by their places."""
+    leaves = jax.tree.leaves_with_path(model, is_leaf=lambda x: x is None)
+    plain = bool | int | float | str | range | None
+    return {
+        jax.tree_util.keystr(path, simple=True, separator="."): repr(x)
+        for path, x in leaves
+        if isinstance(x, plain)
+    }
 
 
 def with_arrays(blank: Model, arrays: Mapping[str, np.ndarray]) -> Model:

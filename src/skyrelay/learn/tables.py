@@ -170,8 +170,8 @@ def _ordinal(column: pl.Series) -> pl.Series:
         return text.str.to_datetime() if text.str.contains(r"^\d{4}-").all() else _parsed(text)
     except pl.exceptions.PolarsError:
         raise InputError(
-            f"Column {column.name!r} holds neither numbers nor ISO times. If the rows are in order, "
-            "pass step=[]."
+            f"Column {column.name!r} holds neither numbers nor ISO times. If the rows are in "
+            "order, pass step=[]."
         ) from None
 
 

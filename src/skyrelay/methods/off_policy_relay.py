@@ -150,7 +150,7 @@ def _update(
     def taken(steps: Array) -> Array:
         return farthest * (1 - discount ** (steps / period))
 
-    # A leg of each episode. Its goal is a later state, another example's, or one that was asked for.
+    # A leg of each episode. Its goal is a later state, another leg's, or one that was asked for.
     legs = relabel(demos, episodes, lessons.window, period, keys[1])
     stray = jnp.arange(settings.batch) < settings.stray_goals * settings.batch
     stop = jnp.where(stray, jnp.minimum(legs.state + period, demos.last[episodes]), legs.stop)

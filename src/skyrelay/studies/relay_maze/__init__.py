@@ -39,7 +39,8 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
             f"off-policy fine-tuning for 1/{OFF_POLICY_SAVING} of that."
         ),
         notes=[
-            f"A step of the replica ends within {outcome.replica_error:.3f} of OGBench's; a cell is {CELL:g} wide."
+            f"A step of the replica ends within {outcome.replica_error:.3f} of OGBench's; "
+            f"a cell is {CELL:g} wide."
         ],
         charts=[_curves(outcome, maze) for maze in size.mazes],
         draw=lambda: _plates(outcome),

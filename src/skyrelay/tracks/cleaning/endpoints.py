@@ -97,7 +97,7 @@ def _ends(
 def _rivalled(nearby: Indices, km: Floats) -> Mask:
     """Which candidates have another within reach that is at least as large."""
     size = atlas().size[nearby]
-    in_reach = np.where(km < 2 * TERMINAL_KM, size, -1)
+    in_reach = np.where(km < 3 * TERMINAL_KM, size, -1)
     return (in_reach[:, None, :] >= size[:, :, None]).sum(axis=2) > 1
 
 

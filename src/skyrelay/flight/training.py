@@ -72,6 +72,7 @@ def train_policy(
     seed: int,
 ) -> tuple[RelayPolicy, Findings]:
     """Clone both levels, fine-tune them if that helps, and calibrate the landing interval."""
+    run = Run(seed)
     rng, everything = np.random.default_rng(seed), Archive.of(history)
     latest = _latest(everything)
     findings = replace(findings, held_out=flight_ids(history).gather(latest).to_list())
@@ -82,7 +83,7 @@ def train_policy(
         examiner = Examiner(archive, np.arange(len(archive)), filed, weather is not None, rng)
         demos = demonstrations(archive, examiner.ask(effort.questions), weather)
     relay = flight_relay(effort)
-    policy = relay.imitate(untrained(demos, seed), lessons_of(demos), Run(seed))
+    policy = relay.imitate(untrained(demos, seed), lessons_of(demos), run)
     if not len(latest):
         return _widened(policy, USUAL_WIDENING), findings
 

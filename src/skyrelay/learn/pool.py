@@ -80,5 +80,12 @@ class Pool(eqx.Module):
         """Episodes at random, all equally likely."""
         return jax.random.randint(key, (size,), 0, self.shown + jnp.minimum(self.added, self.slots))
 
+    def draw_mixed(self, size: int, own_share: float, key: PRNGKeyArray) -> Int[Array, " size"]:
+        """Episodes at random, each with this chance of being the policy's own."""
+        which_key, episode_key = jax.random.split(key)
+        own = jax.random.bernoulli(which_key, own_share, (size,))
+        most = self.shown + own * jnp.minimum(self.added, self.slots)
+        return jax.random.randint(episode_key, (size,), own * self.shown, most)
+
     def draw_wanted(self, size: int, key: PRNGKeyArray) -> Float[Array, "size goal"]:
         return self.wanted[jax.random.randint(key, (size,), 0, jnp.minimum(self.added, self.slots))]

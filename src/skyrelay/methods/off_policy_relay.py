@@ -41,11 +41,13 @@ class OffPolicyRelay(Method):
     batch: int = 256
     learning_rate: float = 1e-3
     target_rate: float = 0.02
+    averaging_rate: float = 0.001  # the result is a running mean of the policy, which jitters
     expectile: float = 0.9  # 0.5 judges the usual way to a goal, and 1 the shortest
     greed: float = 3.0  # an example that wastes one leg has exp(-greed) of the weight
     stray_goals: float = 0.5  # the share drawn from anywhere, and not from the episode's future
+    own_share: float = 0.5  # of each batch; the rest is from the demonstrations
     episodes: int = 8  # in each round
-    updates: int = 250  # in each round
+    updates: int = 400  # in each round
     critic_warm_up: int = 2500  # updates before the policy's first
     capacity: int = 1000  # episodes of its own
 
@@ -63,6 +65,7 @@ def expectile_loss(miss: Float[Array, " row"], expectile: float) -> Scalar:
 
 class _Learned(NamedTuple):
     policy: Optimised[RelayPolicy]
+    averaged: RelayPolicy
     critic: Optimised[Network]
     target: Network
     updates: Array
@@ -84,7 +87,11 @@ class _Hindsight(Learner[tuple[_Learned, Pool]]):
         )
         critic, adam = scaled_to(critic, (states, goals)), optax.adam(settings.learning_rate)
         learned = _Learned(
-            Optimised.of(self.policy, adam), Optimised.of(critic, adam), critic, jnp.int32(0)
+            Optimised.of(self.policy, adam),
+            self.policy,
+            Optimised.of(critic, adam),
+            critic,
+            jnp.int32(0),
         )
         return learned, Pool.of(
             demos, settings.capacity, self.collector.max_steps, self.collector.layout
@@ -108,7 +115,7 @@ class _Hindsight(Learner[tuple[_Learned, Pool]]):
         return (learned, pool), figures | losses | {"work": collector.cost(steps)}
 
     def result(self, state: tuple[_Learned, Pool]) -> RelayPolicy:
-        return state[0].policy.model
+        return state[0].averaged
 
 
 @eqx.filter_jit(donate="all-except-first")
@@ -142,7 +149,7 @@ def _update(
 ) -> tuple[_Learned, Figures]:
     demos, period, goals = lessons.demos, lessons.period, state.policy.model.goals
     keys, discount = jax.random.split(key, 4), 1 - 1 / farthest
-    episodes = pool.draw(settings.batch, keys[0])
+    episodes = pool.draw_mixed(settings.batch, settings.own_share, keys[0])
 
     def distance(critic: Network, rows: Array, goal: Array) -> Array:
         return farthest / 5 * jax.vmap(critic)((at(demos.observations, rows), goal))[:, 0]
@@ -189,4 +196,5 @@ def _update(
     warm = state.updates >= settings.critic_warm_up
     policy = only_if(warm, lambda x: x.descend(policy_loss, adam)[0], state.policy)
     follower = drawn_towards(state.target, critic.model, settings.target_rate)
-    return _Learned(policy, critic, follower, state.updates + 1), {"critic_loss": loss}
+    averaged = drawn_towards(state.averaged, policy.model, settings.averaging_rate)
+    return _Learned(policy, averaged, critic, follower, state.updates + 1), {"critic_loss": loss}

@@ -107,8 +107,8 @@ class Run:
             while done.work < budget:
                 try:
                     state, figures = learner.step(state, self._key(done.rounds))
-                except DivergenceError as cause:
-                    raise self._stopped(learner, phase, done, str(cause)) from None
+                except DivergenceError as problem:
+                    raise self._stopped(learner, phase, done, str(problem)) from None
                 done.count({name: float(x) for name, x in jax.device_get(figures).items()})
                 if cause := _fault(done.unlogged[-1]):
                     raise self._stopped(learner, phase, done, cause)

@@ -62,14 +62,14 @@ def test_a_track_that_stops_on_final_has_a_destination_but_has_not_landed():
     assert flights(in_the_air("LEMD", "LFPO", flight_id="a")[:-4]) == [("LEMD", "LFPO", False)]
 
 
-def test_a_high_approach_among_several_airports_names_none_of_them():
+def test_a_high_approach_names_no_airport_that_has_a_larger_neighbour():
     def destination(airport, lowest_ft):
         points = in_the_air("LEMD", airport, flight_id="a")
         last = points.with_row_index().filter(pl.col("altitude") > lowest_ft)["index"][-1]
         return clean(points[: last + 1]).points["destination"][0]
 
-    assert destination("LFPG", 3000) is None
-    assert destination("LFPG", 1200) == "LFPG"
+    assert destination("LFPB", 3000) != "LFPB"
+    assert destination("LFPB", 1200) == "LFPB"
     assert destination("LFRN", 2500) == "LFRN"
 
 

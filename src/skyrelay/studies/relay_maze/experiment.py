@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import jax
 import numpy as np
 import polars as pl
 
@@ -37,6 +38,7 @@ def run(size: Size, seeds: Sequence[int]) -> Outcome:
     paths: dict[tuple[str, str], list[np.ndarray]] = {}
     for seed in seeds:
         for name, benchmark in benchmarks.items():
+            jax.clear_caches()  # compiled code takes memory maps, and three seeds would use them up
             demos = recordings(name, benchmark.replica, size, seed)
             sized = size.in_maze(name)
             policies = dict(trained(demos, benchmark.replica, sized, seed))

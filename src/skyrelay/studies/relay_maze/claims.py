@@ -40,13 +40,13 @@ def judge(outcome: Outcome) -> list[Claim]:
         ),
         Claim(
             "One policy distilled from copies tuned per goal improves on imitation",
-            "it does",
+            "the last step of the method",
             f"{success('distilled', last):.0%}, from {success('imitation', last):.0%}",
             success("distilled", last) > success("imitation", last),
         ),
         Claim(
             "Fine-tuned relay beats reinforcement learning from scratch",
-            "which makes almost no progress",
+            "TRPO alone never arrives (Lappa 2024)",
             f"{success('dapg'):.0%} against {success('trpo'):.0%}",
             success("dapg") > success("trpo") + LEVEL,
         ),

@@ -148,7 +148,7 @@ def minari_dataset(dataset: Any) -> Any:
     if not isinstance(dataset, str):
         return dataset
     if not find_spec("minari"):
-        raise InputError("Reading a Minari dataset needs `pip install 'skyrelay[minari]'`.")
+        raise InputError("Minari is missing. In skyrelay's folder, run: pip install '.[minari]'")
     import minari
 
     return minari.load_dataset(dataset)

@@ -151,7 +151,7 @@ def test_other_kinds_of_download_are_told_what_to_do(start, remedy, tmp_path):
 
 def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr("skyrelay.tracks.weather.find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'skyrelay\[weather\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[weather\]'"):
         read_weather("wind.nc")
 
 

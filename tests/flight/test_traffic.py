@@ -1,10 +1,8 @@
-from datetime import timedelta
-
 import numpy as np
 import polars as pl
 import pytest
 from airways import flight
-from toy_airline import assert_same_answer, cut, flights
+from toy_airline import assert_same_answer, cut, errors, flights
 
 TRAFFIC = flights(range(40, 50))
 # SKY2 leaves Paris an hour after SKY1, which is then still in the air.
@@ -13,19 +11,18 @@ ONE = SEEN.filter(flight_id="SKY2-45")
 NOW = ONE["timestamp"][-1]
 
 
-@pytest.mark.parametrize("hours_ahead", [(2.5, 5), (0.5, 1.45)], ids=["landed", "in the air"])
-def test_aircraft_ahead_show_todays_wind(predictor, hours_ahead):
-    def landing(speed_km_s):
-        ahead = [
-            flight(f"t{n}", day=45 + (1 - hours) / 24, bend_km=-60, speed_km_s=speed_km_s)
-            .with_columns(callsign=pl.lit(f"SKY1{n}"))
-            .drop("icao24")
-            for n, hours in enumerate(np.linspace(*hours_ahead, 6))
-        ]
-        return predictor.forecast(ONE, traffic=pl.concat(ahead)).summary["landing_time"][0]
+@pytest.mark.parametrize("hours_ahead", [(2.5, 5), (0.9, 1.4)], ids=["landed", "in the air"])
+def test_aircraft_ahead_show_the_way_to_an_airport_that_training_never_saw(predictor, hours_ahead):
+    def to_madrid(name, hours):
+        points = flight(name, "LFPG", "LEMD", day=45 - hours / 24, bend_km=120)
+        return points.with_columns(callsign=pl.lit(name)).drop("icao24")
 
-    # These two speeds are half an hour apart over the whole way.
-    assert timedelta(minutes=8) < landing(0.15) - landing(0.2) < timedelta(minutes=35)
+    ahead = pl.concat(to_madrid(f"SKY1{n}", x) for n, x in enumerate(np.linspace(*hours_ahead, 6)))
+    seen, truth = cut(to_madrid("SKY9", 0), 2)
+    without, with_it = (
+        errors(seen, predictor.forecast(seen, traffic=x).points, truth) for x in (None, ahead)
+    )
+    assert with_it["path_km"] < 0.5 * without["path_km"]
 
 
 def test_later_rows_change_nothing_not_even_through_cleaning(predictor):

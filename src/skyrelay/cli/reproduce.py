@@ -1,5 +1,6 @@
 """`skyrelay reproduce`: one command for each published experiment."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,23 +77,33 @@ def thesis(
     _present(found.as_quick() if quick else found, report, json)
 
 
-@reproduce.command()
-def relay_maze(
-    quick: Quick = False,
-    report: Report = None,
-    json: Json = False,
-    seed: Seed = 0,
-    seeds: Seeds = 3,
-) -> None:
-    """Gupta et al. 2019: cloning, relay imitation and its fine-tuning in OGBench's mazes."""
-    if report:
-        inputs.check_output(report, [])
+def _register(name: str, usual_seeds: int, about: str) -> None:
+    """A study's module has `Size`, `QUICK` and `reproduce(size, seeds)`."""
 
-    from skyrelay.studies import relay_maze as study
-    from skyrelay.studies.relay_maze.agents import QUICK, Size
+    @reproduce.command(name, help=about)
+    def command(
+        quick: Quick = False,
+        report: Report = None,
+        json: Json = False,
+        seed: Seed = 0,
+        seeds: Seeds = usual_seeds,
+    ) -> None:
+        if report:
+            inputs.check_output(report, [])
+        study = import_module(f"skyrelay.studies.{name.replace('-', '_')}")
+        if quick:
+            _present(study.reproduce(study.QUICK, [seed]).as_quick(), report, json)
+        else:
+            _present(study.reproduce(study.Size(), range(seed, seed + seeds)), report, json)
 
-    found = study.reproduce(QUICK if quick else Size(), range(seed, seed + (1 if quick else seeds)))
-    _present(found.as_quick() if quick else found, report, json)
+
+_register("relay-maze", 3, "Gupta et al. 2019: relay learning and its rivals in OGBench's mazes.")
+_register("apprenticeship", 5, "Abbeel and Ng 2004: rewards from demonstrations, grid and highway.")
+_register("dqfd", 5, "Hester et al. 2018: Q-learning with imperfect demonstrations, and without.")
+_register("value-prior", 5, "Syed and Schapire 2007: a prior on a mentor's value, in a maze.")
+_register("shail", 5, "Judah et al. 2014: cloning with a shaping reward, CartPole and highway.")
+_register("sqil", 5, "Reddy et al. 2019: SQIL, GAIL and cloning from starts that were not shown.")
+_register("chauffeurnet", 1, "Bansal et al. 2018: five driving models through three set pieces.")
 
 
 def _present(study: "Study", report: Path | None, json: bool) -> None:

@@ -43,21 +43,30 @@ class Network(eqx.Module):
         normalised: bool = False,
     ) -> Self:
         """`extra` more inputs go past the encoder."""
-        keys = iter(jax.random.split(key, len(hidden) + 2))
-        encoder = Encoder.untrained(layout, octaves, next(keys))
-        layers: list[Dense] = []
-        for inputs, units in pairwise((encoder.size + extra, *hidden, outputs)):
-            gain = 1.0 if len(layers) < len(hidden) else 0.03
-            drawn = jax.random.uniform(next(keys), (inputs + 1, units), minval=-gain, maxval=gain)
-            layers.append(Dense(drawn[1:] * (2 / inputs) ** 0.5, drawn[0] / inputs**0.5))
-        return cls(encoder, tuple(layers), normalised)
+        keys = jax.random.split(key, len(hidden) + 2)
+        encoder = Encoder.untrained(layout, octaves, keys[0])
+        return cls(encoder, stack((encoder.size + extra, *hidden, outputs), keys[1:]), normalised)
 
     def __call__(self, observation: PyTree, *extra: Array) -> Float[Array, " output"]:
-        values = jnp.concatenate([self.encoder(observation), *extra])
-        for layer in self.layers[:-1]:
-            values = layer(values)
-            values = jax.nn.relu(jax.nn.standardize(values) if self.normalised else values)
-        return self.layers[-1](values)
+        return self.through(self.layers, jnp.concatenate([self.encoder(observation), *extra]))
+
+    def through(self, layers: tuple[Dense, ...], values: Array) -> Array:
+        for layer in layers[:-1]:
+            values = self.activated(layer(values))
+        return layers[-1](values)
+
+    def activated(self, values: Array) -> Array:
+        return jax.nn.relu(jax.nn.standardize(values) if self.normalised else values)
+
+
+def stack(sizes: tuple[int, ...], keys: PRNGKeyArray) -> tuple[Dense, ...]:
+    """Untrained layers from each size to the next, with a key for each."""
+    layers = []
+    for number, (inputs, units) in enumerate(pairwise(sizes)):
+        gain = 1.0 if number < len(keys) - 1 else 0.03
+        drawn = jax.random.uniform(keys[number], (inputs + 1, units), minval=-gain, maxval=gain)
+        layers.append(Dense(drawn[1:] * (2 / inputs) ** 0.5, drawn[0] / inputs**0.5))
+    return tuple(layers)
 
 
 @eqx.filter_jit

@@ -11,6 +11,7 @@ from skyrelay.learn.collector import Collector
 from skyrelay.learn.episodes import Episodes, at
 from skyrelay.learn.fit import Run
 from skyrelay.learn.goals import Achieved, GoalSpace, has_goal, without_goal
+from skyrelay.learn.rewards import Reward, Rewarded
 from skyrelay.learn.spaces import Part, Spaces, describe
 from skyrelay.problems import InputError
 
@@ -38,6 +39,10 @@ class Problem:
         if len(self.collectors) != 1:
             raise InputError(f"{self.method} needs one environment, as `env`.")
         return self.collectors[0]
+
+    def rewarded(self, reward: Reward) -> Self:
+        """With this reward in place of the environment's."""
+        return replace(self, collectors=(Rewarded(self.collector, reward, self.spaces.actions),))
 
     def start_as(self, kind: type[Kind]) -> Kind | None:
         """The actor to start from, which must be of the kind that the method trains."""

@@ -28,7 +28,8 @@ class Chart:
     title: str
     x_label: str
     y_label: str
-    lines: dict[str, pl.DataFrame]  # by name, each with the columns x and y
+    lines: dict[str, pl.DataFrame]  # by name: x and y, and for a band also low and high
+    log_x: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,24 @@ def estimate(figures: pl.Series) -> Estimate:
         return {"mean": mean, "low": None, "high": None}
     margin = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)))
     return {"mean": mean, "low": mean - margin, "high": mean + margin}
+
+
+def tabulate(trials: pl.DataFrame, row: str, column: str, value: str) -> dict[str, dict]:
+    """A study's `results`, from a frame with a trial in each row."""
+    results: dict[str, dict] = {}
+    for (name, heading), cell in trials.group_by(row, column, maintain_order=True):
+        results.setdefault(name, {})[heading] = estimate(cell[value])
+    return results
+
+
+def bands(trials: pl.DataFrame, line: str, x: str, y: str) -> dict[str, pl.DataFrame]:
+    """A chart's `lines`: the mean of the trials at each x, with its interval."""
+    return {
+        name: pl.DataFrame([{"x": at} | each for at, each in sorted(points.items())])
+        .rename({"mean": "y"})
+        .with_columns(pl.col("low", "high").fill_null(pl.col("y")))
+        for name, points in tabulate(trials, line, x, y).items()
+    }
 
 
 def write_study(path: Path | str, study: Study) -> None:

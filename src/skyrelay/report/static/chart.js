@@ -66,7 +66,7 @@ class Chart {
     const [width, height] = [this.root.clientWidth, this.root.clientHeight];
     const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
     this.x = scale(x, marks.map((mark) => mark.x), MARGIN.left, right, 60);
-    this.y = scale(y, marks.map((mark) => mark.y), bottom, MARGIN.top, 26);
+    this.y = scale(y, marks.flatMap(({ y, low = y }) => [y, low]), bottom, MARGIN.top, 26);
     const text = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
     const rule = (tick) => {
       const at = this.y.pixel(tick);

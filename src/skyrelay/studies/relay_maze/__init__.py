@@ -7,10 +7,12 @@ import polars as pl
 
 from skyrelay.report.findings import Figure
 from skyrelay.report.study import Chart, Plate, Study, estimate
-from skyrelay.studies.relay_maze.agents import NAMES, OFF_POLICY_SAVING, Size
+from skyrelay.studies.relay_maze.agents import NAMES, OFF_POLICY_SAVING, QUICK, Size
 from skyrelay.studies.relay_maze.claims import judge
 from skyrelay.studies.relay_maze.experiment import Outcome, run
 from skyrelay.worlds.maze import CELL, centre
+
+__all__ = ["QUICK", "Size", "reproduce"]
 
 DRAWN = "gcbc", "imitation", "dapg"
 

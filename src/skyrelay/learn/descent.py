@@ -90,14 +90,20 @@ def repeatedly(
     times: int,
     key: PRNGKeyArray,
 ) -> tuple[Carry, Figures]:
+    return over(update, state, jax.random.split(key, times))
+
+
+def over(
+    update: Callable[[Carry, PyTree], tuple[Carry, Figures]], state: Carry, inputs: PyTree
+) -> tuple[Carry, Figures]:
     """A compiled loop over a state that is not all arrays, and the means of its figures."""
     arrays, rest = eqx.partition(state, eqx.is_array)
 
-    def once(arrays: PyTree, key: PRNGKeyArray) -> tuple[PyTree, Figures]:
-        state, figures = update(eqx.combine(arrays, rest), key)
+    def once(arrays: PyTree, each: PyTree) -> tuple[PyTree, Figures]:
+        state, figures = update(eqx.combine(arrays, rest), each)
         return eqx.filter(state, eqx.is_array), figures
 
-    arrays, figures = jax.lax.scan(once, arrays, jax.random.split(key, times))
+    arrays, figures = jax.lax.scan(once, arrays, inputs)
     return eqx.combine(arrays, rest), jax.tree.map(jnp.mean, figures)
 
 

@@ -46,6 +46,11 @@ class Moments(eqx.Module):
         spread = jnp.sqrt(self.variance)
         return jnp.where(spread > 1e-5 * jnp.abs(self.mean) + 1e-12, spread, 1)
 
+    @property
+    def size(self) -> Float[Array, " feature"]:
+        """The root mean square."""
+        return jnp.sqrt(self.variance + self.mean**2)
+
     def z_scores(self, values: Array) -> Array:
         """Zeros until something has been seen, so that a new policy starts out at random."""
         fixed = jax.lax.stop_gradient(self)

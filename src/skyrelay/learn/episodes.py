@@ -134,6 +134,11 @@ class Episodes(eqx.Module):
         rows = np.linspace(0, len(self.recorded) - 1, SCALING_ROWS).astype(int)
         return at(jax.device_get(self.observations), rows)
 
+    def some_rows(self, most: int) -> np.ndarray:
+        """All rows that hold a recorded action or, of more than `most`, that many from all over."""
+        rows = np.setdiff1d(np.flatnonzero(self.recorded), self.last)
+        return np.random.default_rng(0).permutation(rows)[:most]
+
     def draw_rows(self, size: int, key: PRNGKeyArray) -> Int[Array, " size"]:
         """Rows that hold an action, all equally likely."""
         acted = jnp.cumsum(self.last - self.first)

@@ -1,10 +1,12 @@
 """Learning from a replay buffer, in rounds of a few steps and then a few compiled updates."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray, PyTree
 
 from skyrelay.learn.actors import Actor
@@ -12,6 +14,7 @@ from skyrelay.learn.collector import Collector, Steps
 from skyrelay.learn.descent import repeatedly
 from skyrelay.learn.episodes import Episodes
 from skyrelay.learn.fit import Figures, Learner
+from skyrelay.learn.problem import Problem
 from skyrelay.learn.replay import Replay
 from skyrelay.learn.spaces import Spaces
 
@@ -40,6 +43,13 @@ class Rounds(eqx.Module):
     copies: int = 4  # of a JAX simulator
     capacity: int = 1_000_000  # of the replay buffer, besides the demonstrations
 
+    def within(self, steps: int) -> Self:
+        """With no more room than this many steps need."""
+        return replace(self, capacity=min(self.capacity, steps + 1))
+
+    def updates_after(self, steps: int) -> int:
+        return max(round(steps * self.updates_per_step), 1)
+
 
 class _State(NamedTuple):
     learned: PyTree
@@ -47,7 +57,7 @@ class _State(NamedTuple):
     cursor: PyTree
 
 
-class OffPolicy(Learner[_State]):
+class _Practice(Learner[_State]):
     rule: Rule
     rounds: Rounds
     collector: Collector
@@ -58,7 +68,7 @@ class OffPolicy(Learner[_State]):
         rule_key, cursor_key = jax.random.split(key)
         replay = Replay.holding(self.demos, self.spaces, self.rounds.capacity)
         cursor = self.collector.begin(self.rounds.copies, cursor_key)
-        return _State(self.rule.init(replay, rule_key), replay, cursor)
+        return _State(_begin(self.rule, replay, rule_key), replay, cursor)
 
     def step(self, state: _State, key: PRNGKeyArray) -> tuple[_State, Figures]:
         cursor, runs = self.collector.steps(
@@ -66,13 +76,53 @@ class OffPolicy(Learner[_State]):
         )
         learned, replay, figures = _store((self.rule, runs), state.learned, state.replay)
         if replay.written >= self.rounds.warm_up:
-            updates = max(round(runs.reward.size * self.rounds.updates_per_step), 1)
+            updates = self.rounds.updates_after(runs.reward.size)
             learned, losses = _learn((self.rule, replay, key), learned, updates)
             figures |= losses
         return _State(learned, replay, cursor), figures
 
     def result(self, state: _State) -> Actor:
         return self.rule.actor(state.learned)
+
+
+class _Rehearsal(Learner[PyTree]):
+    unit: ClassVar[str] = "updates"
+
+    rule: Rule
+    replay: Replay
+    updates: int  # in a round
+
+    def init(self, key: PRNGKeyArray) -> PyTree:
+        return _begin(self.rule, self.replay, key)
+
+    def step(self, state: PyTree, key: PRNGKeyArray) -> tuple[PyTree, Figures]:
+        state, figures = _learn((self.rule, self.replay, key), state, self.updates)
+        return state, figures | {"work": jnp.array(self.updates)}
+
+    def result(self, state: PyTree) -> Actor:
+        return self.rule.actor(state)
+
+
+def practise(rule: Rule, rounds: Rounds, problem: Problem) -> Any:
+    """The actor after learning in the environment. Demonstrations with rewards are replayed."""
+    demos = None if problem.shown is None or problem.shown.rewards is None else problem.shown
+    learner = _Practice(
+        rule, rounds.within(problem.steps), problem.collector, problem.spaces, demos
+    )
+    return problem.run.fit(learner, problem.steps, problem.method)
+
+
+def rehearse(rule: Rule, rounds: Rounds, problem: Problem, updates: int) -> Any:
+    """The actor after learning from the demonstrations alone."""
+    # With the shapes that `practise` will have, so that one compilation serves both.
+    replay = Replay.holding(problem.demos, problem.spaces, rounds.within(problem.steps).capacity)
+    learner = _Rehearsal(rule, replay, rounds.updates_after(rounds.steps))
+    return problem.run.fit(learner, updates, "Pre-training")
+
+
+@eqx.filter_jit
+def _begin(rule: Rule, replay: Replay, key: PRNGKeyArray) -> PyTree:
+    return rule.init(replay, key)
 
 
 @eqx.filter_jit(donate="all-except-first")

@@ -35,6 +35,10 @@ class Guide(eqx.Module):
         """Added to the objective, in which the advantages `lead` have unit spread."""
         return jnp.zeros(())
 
+    def result(self, state: Any, actor: Reflex) -> Reflex:
+        """The actor to hand back, given the latest."""
+        return actor
+
 
 class TrustRegion(eqx.Module):
     """The settings of one iteration (Schulman et al. 2015 and 2016)."""
@@ -75,7 +79,7 @@ class OnPolicy(Learner[_State]):
         )
 
     def result(self, state: _State) -> Reflex:
-        return state.actor
+        return self.guide.result(state.guided, state.actor)
 
 
 @eqx.filter_jit

@@ -36,9 +36,12 @@ class Problem:
 
     @property
     def collector(self) -> Collector:
+        self.check_environment()
+        return self.collectors[0]
+
+    def check_environment(self) -> None:
         if len(self.collectors) != 1:
             raise InputError(f"{self.method} needs one environment, as `env`.")
-        return self.collectors[0]
 
     def rewarded(self, reward: Reward) -> Self:
         """With this reward in place of the environment's."""

@@ -26,6 +26,14 @@ class Transitions(NamedTuple):
     cut: Bool[Numbers, " row"]  # the next row does not follow on from this one
 
 
+class Stretch(NamedTuple):
+    """Some steps on from each row."""
+
+    reward: Float[Array, " row"]  # their discounted sum
+    after: PyTree
+    discount: Float[Array, " row"]  # of the value of `after`; 0 if the episode terminated
+
+
 class Replay(eqx.Module):
     """The demonstrations come first and stay. The rest is a ring."""
 
@@ -45,7 +53,7 @@ class Replay(eqx.Module):
         flags = np.ones(size, bool)
         rows = Transitions(seen, action, np.zeros(size, np.float32), seen, flags, flags)
         if demos is not None:
-            rows = jax.tree.map(lambda *x: np.concatenate(x), _transitions(demos), rows)
+            rows = jax.tree.map(lambda *x: np.concatenate(x), transitions_of(demos), rows)
         return cls(jax.device_put(rows), jnp.int32(0), len(rows.reward) - size)
 
     @property
@@ -77,8 +85,21 @@ class Replay(eqx.Module):
         least, most = jnp.where(from_shown, 0, self.shown), self.shown + ~from_shown * own
         return jax.random.randint(key, (size,), least, most)
 
+    def stretch(self, rows: Int[Array, " row"], steps: int, discount: float) -> Stretch:
+        """This many steps, or as many as follow on from each other."""
+        ahead = rows[:, None] + jnp.arange(steps)
+        ahead = jnp.where(ahead < len(self.rows.reward), ahead, ahead - self.capacity)
+        last = self.rows.cut[ahead].at[:, -1].set(True).argmax(axis=1)
+        weights = discount ** np.arange(steps) * (jnp.arange(steps) <= last[:, None])
+        end = ahead[jnp.arange(len(rows)), last]
+        return Stretch(
+            jnp.sum(self.rows.reward[ahead] * weights, axis=1),
+            at(self.rows.after, end),
+            discount ** (last + 1.0) * ~self.rows.terminated[end],
+        )
 
-def _transitions(demos: Episodes) -> Transitions:
+
+def transitions_of(demos: Episodes) -> Transitions:
     """Those whose outcome is known: the next state was recorded, or nothing follows."""
     demos = jax.device_get(demos)
     row = np.arange(len(demos.recorded))

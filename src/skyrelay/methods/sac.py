@@ -16,11 +16,11 @@ from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures
 from skyrelay.learn.method import Method
 from skyrelay.learn.networks import Network, scaled_to
-from skyrelay.learn.off_policy import OffPolicy, Rounds, Rule
+from skyrelay.learn.off_policy import Rounds, Rule, practise
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.replay import Replay, Transitions
-from skyrelay.learn.spaces import Amounts
+from skyrelay.learn.spaces import Actions, Amounts
 from skyrelay.methods.bc import BC
 from skyrelay.problems import InputError
 
@@ -39,6 +39,7 @@ class SAC(Method):
     temperature: float = 0.03  # at first
     rounds: Rounds = Rounds()
     demonstration_share: float = 0.25  # of each batch
+    reward_size: float | None = None  # a usual reward; None: the root mean square of those seen
 
     # When starting from a policy, the critics learn alone at first. Then the actor is tethered
     # to a copy of itself that follows slowly, so that only a steady gradient moves it far.
@@ -47,15 +48,14 @@ class SAC(Method):
     tether_rate: float = 3e-4
 
     def solve(self, problem: Problem) -> Policy:
-        spaces, collector, demos = problem.spaces, problem.collector, problem.shown
-        if not isinstance(spaces.actions, Amounts):
-            raise InputError("SAC takes continuous actions. For discrete ones, use TRPO or DAPG.")
-        start = BC(self.hidden).first_actor(problem)
-        rule = _SoftActorCritic(self, spaces.layout, spaces.actions, start)
-        rounds = replace(self.rounds, capacity=min(self.rounds.capacity, problem.steps + 1))
-        replayed = None if demos is None or demos.rewards is None else demos
-        learner = OffPolicy(rule, rounds, collector, spaces, replayed)
-        return Policy(problem.run.fit(learner, problem.steps, problem.method), spaces)
+        if not isinstance(problem.spaces.actions, Amounts):
+            raise InputError("SAC takes continuous actions. For discrete ones, use DQfD or DAPG.")
+        problem.check_environment()
+        return self.going_on(problem, BC(self.hidden).first_actor(problem))
+
+    def going_on(self, problem: Problem, start: Reflex | None) -> Policy:
+        rule = _SoftActorCritic(self, problem.spaces.layout, problem.spaces.actions, start)
+        return Policy(practise(rule, self.rounds, problem), problem.spaces)
 
 
 def soft_target(
@@ -84,7 +84,7 @@ class _State(NamedTuple):
 class _SoftActorCritic(Rule):
     sac: SAC
     layout: PyTree
-    actions: Amounts
+    actions: Actions
     start: Reflex | None
 
     def init(self, replay: Replay, key: PRNGKeyArray) -> _State:
@@ -146,7 +146,7 @@ class _SoftActorCritic(Rule):
         self, state: _State, batch: Transitions, temperature: Scalar, key: PRNGKeyArray
     ) -> tuple[Optimised, Scalar]:
         action, log_prob = jax.vmap(state.actor.model)(batch.after).sample_with_log_prob(key)
-        size = jnp.sqrt(state.rewards.variance + state.rewards.mean**2)[0]
+        size = self.sac.reward_size or state.rewards.size[0]
         reward = REWARD_SIZE * batch.reward / jnp.where(size > 0, size, 1)
         later = _values(state.targets, batch.after, action)
         target = soft_target(

@@ -8,7 +8,18 @@ import equinox as eqx
 import jax
 import numpy as np
 
-from skyrelay.learn import actors, encoding, goals, hierarchy, levels, networks, spaces
+from skyrelay.learn import (
+    actors,
+    encoding,
+    goals,
+    hierarchy,
+    levels,
+    mixed,
+    networks,
+    q_actor,
+    spaces,
+    tabular,
+)
 from skyrelay.learn.saving import plain_values
 
 # Only these are ever built from a file. Their names and fields are part of its format.
@@ -25,12 +36,16 @@ _CLASSES = {
         hierarchy.RelayPolicy,
         levels.PlainHigh,
         levels.PlainLow,
+        mixed.Mixed,
         networks.Dense,
         networks.Network,
+        q_actor.QActor,
         spaces.Amounts,
         spaces.Choices,
         spaces.Part,
         spaces.Spaces,
+        tabular.Table,
+        tabular.Timetable,
     )
 }
 

@@ -1,5 +1,7 @@
 """What `fit` returns: an actor with its spaces, ready to act, save and load."""
 
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -25,6 +27,10 @@ if TYPE_CHECKING:
     import polars as pl
 
 POLICY_FILE = FileKind("policy", version=1, remedy="fit one and save it")
+FORGETFUL = (
+    "This policy remembers something through an episode, and `predict` was not given its state "
+    "back, so a simpler stand-in acts. Pass `state` on, and `episode_start=True` at a first step."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,7 @@ class Policy:
     spaces: Spaces = field(repr=False)
     held_out: HeldOut | None = None  # of a fit without an environment
     log: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    reward_weights: np.ndarray | None = field(default=None, repr=False)  # if a reward was inferred
 
     @property
     def curve(self) -> "pl.DataFrame":
@@ -51,6 +58,8 @@ class Policy:
         """The action for one observation or a batch, and the state to pass to the next call.
 
         The state is None unless the policy remembers something, as a relay policy does its subgoal.
+        A mixed policy or a timetable that is twice in a row given neither `state` nor
+        `episode_start` warns, and answers by its stand-in, which remembers nothing.
         """
         rows, batch = self._rows(observation)
         begun = np.zeros(batch or 1, bool)
@@ -58,7 +67,10 @@ class Policy:
             raise InputError("`state` is from a batch of another size. Start again with None.")
         begun[:] = False if episode_start is None else episode_start
         seeds = np.array([0, next(self._calls) % 2**32], np.uint32)
+        dropped = self._dropped(state is None and episode_start is None)
         _, actions, state = self._steppers[not deterministic](rows, state, begun, seeds)
+        if dropped:
+            actions = self._stand_in._steppers[not deterministic](rows, None, begun, seeds)[1]
         actions = np.array(actions, np.int64 if actions.dtype.kind == "i" else None)
         return actions if batch else actions[0], state
 
@@ -66,6 +78,8 @@ class Policy:
         parts = self.actor, self.spaces
         held_out = self.held_out and asdict(self.held_out)
         facts = {"blueprint": blueprint(parts), "held_out": held_out, "log": self.log}
+        if self.reward_weights is not None:
+            facts["reward_weights"] = self.reward_weights.tolist()
         POLICY_FILE.write(Path(path), arrays_of(parts), facts)
 
     @classmethod
@@ -75,9 +89,9 @@ class Policy:
         try:
             shapes = blank(facts["blueprint"], like and (like.actor, like.spaces))
             actor, spaces = with_arrays(shapes, arrays)
-            return cls(
-                actor, spaces, facts["held_out"] and HeldOut(**facts["held_out"]), facts["log"]
-            )
+            held_out = facts["held_out"] and HeldOut(**facts["held_out"])
+            weights = np.array(facts["reward_weights"]) if "reward_weights" in facts else None
+            return cls(actor, spaces, held_out, facts["log"], weights)
         except ForeignPartError as name:
             raise InputError(
                 f"{path}: the policy holds a {name}, which is not skyrelay's. Pass a policy of the "
@@ -95,6 +109,20 @@ class Policy:
     @cached_property
     def _calls(self) -> Iterator[int]:
         return count()
+
+    @cached_property
+    def _untold(self) -> deque[bool]:
+        """Whether each of the last two calls left open where in an episode it was."""
+        return deque([False], maxlen=2)
+
+    def _dropped(self, untold: bool) -> bool:
+        self._untold.append(untold)
+        return all(self._untold) and hasattr(self.actor, "stand_in")
+
+    @cached_property
+    def _stand_in(self) -> "Policy":
+        warnings.warn(FORGETFUL, stacklevel=4)
+        return Policy(self.actor.stand_in, self.spaces)
 
     @cached_property
     def _shapes(self) -> list[tuple[int, ...]]:

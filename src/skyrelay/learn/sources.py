@@ -105,7 +105,8 @@ def _acting(expert: Any) -> Callable[[Any], Any]:
 
     def act(observation: Any) -> Any:
         nonlocal state
-        action, state = expert.predict(observation, state=state, deterministic=True)
+        begun = np.array([state is None])
+        action, state = expert.predict(observation, state, begun, deterministic=True)
         return action
 
     return act

@@ -25,7 +25,7 @@ class Stepped(Collector):
 
     def __init__(self, env: gym.Env | VectorEnv, spaces: Spaces) -> None:
         self._copies = (_Vector if isinstance(env, VectorEnv) else _Single)(env, spaces.layout)
-        self.layout, self._actions = spaces.layout, spaces.actions
+        self.env, self.layout, self._actions = env, spaces.layout, spaces.actions
         self.max_steps = min(_time_limit(env) or LONGEST_EPISODE, LONGEST_EPISODE)
         self._act: Callable[..., Any]
         self._stream: Iterator[Steps] | None = None

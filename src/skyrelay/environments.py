@@ -8,3 +8,4 @@ gym.register(
 gym.register("skyrelay/Maze-v0", "skyrelay.worlds.maze:environment")
 gym.register("skyrelay/Highway-v0", "skyrelay.worlds.highway:environment")
 gym.register("skyrelay/Driving-v0", "skyrelay.driving.world:environment")
+gym.register("skyrelay/Rooms-v0", "skyrelay.worlds.rooms:environment")

@@ -28,18 +28,20 @@ def clone(
     adam: Adam,
 ) -> Policy:
     demos, run = problem.demos, problem.run
+
+    def taught(actor: Kind, lessons: Episodes, adam: Adam, phase: str) -> Kind:
+        return adam.minimise(eqx.Partial(loss, lessons.padded()), actor, run, phase)
+
     if problem.collectors or len(demos) < 2:
-        actor = adam.minimise(eqx.Partial(loss, demos), actor, run, "Cloning")
-        return Policy(actor, problem.spaces)
+        return Policy(taught(actor, demos, adam, "Cloning"), problem.spaces)
 
     order = np.random.default_rng(run.seed).permutation(len(demos))
     count = np.clip(int(HELD_OUT_SHARE * len(demos)), 1, MOST_HELD_OUT)
-    actor = adam.minimise(eqx.Partial(loss, demos.subset(order[count:])), actor, run, "Cloning")
+    actor = taught(actor, demos.subset(order[count:]), adam, "Cloning")
     held_out = HeldOut.of(actor, demos.subset(order[:count]), problem.spaces.actions)
     if held_out:
         note(str(held_out))
     last = replace(
         adam, updates=int(LAST_SHARE * adam.updates), learning_rate=LAST_SHARE * adam.learning_rate
     )
-    actor = last.minimise(eqx.Partial(loss, demos), actor, run, "Cloning all")
-    return Policy(actor, problem.spaces, held_out)
+    return Policy(taught(actor, demos, last, "Cloning all"), problem.spaces, held_out)

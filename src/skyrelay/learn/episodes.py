@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray, PyTree
 
 from skyrelay.learn import sources
+from skyrelay.learn.padding import padded
 from skyrelay.learn.spaces import Spaces, actions_like, as_arrays, describe, layout_like, per_part
 from skyrelay.problems import InputError
 
@@ -129,6 +130,10 @@ class Episodes(eqx.Module):
         kept = at(jax.device_get(by_row), rows) | at(jax.device_get(by_episode), chosen)
         return replace(self, **jax.device_put(kept | {"first": ends - counts, "last": ends - 1}))
 
+    def padded(self) -> Self:
+        """With unused rows after the last episode, for code that only draws rows by episode."""
+        return replace(self, **padded({name: getattr(self, name) for name in _BY_ROW}))
+
     def some_observations(self) -> PyTree:
         """A few thousand from all over, to scale a network by."""
         rows = np.linspace(0, len(self.recorded) - 1, SCALING_ROWS).astype(int)
@@ -160,7 +165,7 @@ class Episodes(eqx.Module):
                 f"{describe(layout_like(self.observations))}, and the environment's have "
                 f"{describe(spaces.layout)}."
             ) from None
-        actions = spaces.actions.encode(self.actions)
+        actions = jax.device_put(spaces.actions.encode(np.asarray(self.actions)))
         return replace(self, observations=observations, actions=actions, known_spaces=None)
 
     def _within(self, env: Any) -> Self:
@@ -176,4 +181,4 @@ def _fitted(part: Any, rows: np.ndarray) -> Array:
         raise ValueError(rows.shape)
     if part.choices and not np.isin(rows, part.choices).all():
         raise ValueError(part.choices)
-    return jnp.asarray(rows.reshape(-1, *part.shape))
+    return jax.device_put(rows.reshape(-1, *part.shape))

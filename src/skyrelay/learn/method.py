@@ -31,9 +31,11 @@ COUNTS = (
     "batch",
     "batch_episodes",
     "capacity",
+    "checked",
     "copies",
     "episodes",
     "modes",
+    "n_steps",
     "steps",
     "tasks",
 )

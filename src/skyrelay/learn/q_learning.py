@@ -41,8 +41,8 @@ class QNetwork(eqx.Module):
                 advantage = scaled_to(advantage, problem.shown.some_observations())
         return QActor.around(advantage, self.dueling, keys[1])
 
-    def adam(self) -> optax.GradientTransformation:
-        return optax.adam(self.learning_rate, eps=1e-5)
+    def adam(self, share: Scalar | float = 1.0) -> optax.GradientTransformation:
+        return optax.adam(share * self.learning_rate, eps=1e-5)
 
 
 class QPair(eqx.Module):
@@ -66,9 +66,10 @@ class QPair(eqx.Module):
         return replace(self.with_actor(actor), target=target)
 
     def descend(
-        self, loss: Callable[[QActor], tuple[Scalar, PyTree]]
+        self, loss: Callable[[QActor], tuple[Scalar, PyTree]], share: Scalar | float = 1.0
     ) -> tuple[Self, Scalar, PyTree]:
-        learning, value, extra = self.learning.descend(loss, self.settings.adam())
+        """One update, at this share of the learning rate."""
+        learning, value, extra = self.learning.descend(loss, self.settings.adam(share))
         target = drawn_towards(self.target, learning.model, self.settings.target_rate)
         return replace(self, learning=learning, target=target), value, extra
 

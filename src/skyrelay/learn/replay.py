@@ -11,7 +11,9 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
 
 from skyrelay.learn.collector import Numbers, Steps
+from skyrelay.learn.encoding import Moments
 from skyrelay.learn.episodes import Episodes, at
+from skyrelay.learn.padding import roomy
 from skyrelay.learn.spaces import Choices, Spaces, parts_of, per_part
 
 MOST_BYTES = 2 * 2**30  # of observations; with images this, and not the capacity, is the limit
@@ -39,12 +41,15 @@ class Replay(eqx.Module):
 
     rows: Transitions
     written: Int[Array, ""]  # to the ring, ever
-    shown: int
+    shown: Int[Array, ""]
 
     @classmethod
     def holding(cls, demos: Episodes | None, spaces: Spaces, capacity: int) -> Self:
         row_bytes = sum(prod(x.shape) * np.dtype(x.dtype).itemsize for x in parts_of(spaces.layout))
         size, actions = min(capacity, MOST_BYTES // (2 * row_bytes)), spaces.actions
+        shown = None if demos is None else transitions_of(demos)
+        count = 0 if shown is None else len(shown.reward)
+        size += roomy(count) - count
         seen = per_part(lambda part: np.zeros((size, *part.shape), part.dtype), spaces.layout)
         discrete = isinstance(actions, Choices)
         action = (
@@ -52,13 +57,20 @@ class Replay(eqx.Module):
         )
         flags = np.ones(size, bool)
         rows = Transitions(seen, action, np.zeros(size, np.float32), seen, flags, flags)
-        if demos is not None:
-            rows = jax.tree.map(lambda *x: np.concatenate(x), transitions_of(demos), rows)
-        return cls(jax.device_put(rows), jnp.int32(0), len(rows.reward) - size)
+        if shown is not None:
+            rows = jax.tree.map(lambda *x: np.concatenate(x), shown, rows)
+        return cls(*jax.device_put((rows, np.int32(0), np.int32(count))))
 
     @property
-    def capacity(self) -> int:
+    def capacity(self) -> Int[Array, ""]:
         return len(self.rows.reward) - self.shown
+
+    @property
+    def is_shown(self) -> Bool[Array, " row"]:
+        return jnp.arange(len(self.rows.reward)) < self.shown
+
+    def shown_rewards(self) -> Moments:
+        return Moments.empty(1).seen(self.rows.reward[:, None], self.is_shown)
 
     def places(self, runs: Steps) -> Int[Array, " step"]:
         """The rows that `with_steps` will write; past the end for steps that it will drop."""
@@ -80,7 +92,7 @@ class Replay(eqx.Module):
 
     def draw(self, size: int, shown_share: float, key: PRNGKeyArray) -> Int[Array, " size"]:
         """Rows at random, this share of them from the demonstrations if there are any."""
-        from_shown = jnp.arange(size) < shown_share * size * bool(self.shown)
+        from_shown = jnp.arange(size) < shown_share * size * (self.shown > 0)
         own = jnp.minimum(self.written, self.capacity)
         least, most = jnp.where(from_shown, 0, self.shown), self.shown + ~from_shown * own
         return jax.random.randint(key, (size,), least, most)

@@ -13,20 +13,27 @@ from skyrelay.learn.q_actor import QActor
 from skyrelay.learn.q_learning import QNetwork, QPair, of_actions
 from skyrelay.learn.replay import Replay
 
+REWARD_SIZE = 0.1  # a reward of 1 counts as this, which keeps values near a network's own scale
 
-def soft_value(q: Float[Array, "*row action"], temperature: float) -> Float[Array, "*row"]:
-    """The value of acting with chances in proportion to exp(q / temperature), entropy included."""
-    return temperature * jax.nn.logsumexp(q / temperature, axis=-1)
+
+def soft_value(q: Float[Array, "*row action"], temperature: Scalar) -> Float[Array, "*row"]:
+    """The value of acting in proportion to exp(q / temperature).
+
+    Entropy counts from that of random actions, so that it pays for neither long nor short episodes.
+    """
+    return temperature * jax.nn.logsumexp(q / temperature, axis=-1, b=1 / q.shape[-1])
 
 
 class SoftQ(Rule):
     network: QNetwork
     temperature: float
+    n_steps: int
     demonstration_share: float  # of each batch
     start: QActor
+    steps: Scalar  # over which the learning rate falls to 0
 
     def init(self, replay: Replay, key: PRNGKeyArray) -> QPair:
-        return QPair.of(self.network, self.start.behaving(self.temperature, 0))
+        return QPair.of(self.network, self.start.behaving(REWARD_SIZE * self.temperature, 0))
 
     def actor(self, state: QPair) -> QActor:
         return state.actor
@@ -35,13 +42,14 @@ class SoftQ(Rule):
         return state.seen(runs.flat())
 
     def update(self, state: QPair, replay: Replay, key: PRNGKeyArray) -> tuple[QPair, Figures]:
-        batch = at(replay.rows, replay.draw(self.network.batch, self.demonstration_share, key))
-        later = soft_value(jax.vmap(state.target)(batch.after), self.temperature)
-        target = batch.reward + self.network.discount * later * ~batch.terminated
+        rows = replay.draw(self.network.batch, self.demonstration_share, key)
+        batch, on = at(replay.rows, rows), replay.stretch(rows, self.n_steps, self.network.discount)
+        later = soft_value(jax.vmap(state.target)(on.after), state.actor.temperature)
+        target = REWARD_SIZE * on.reward + on.discount * later
 
         def loss(actor: QActor) -> tuple[Scalar, None]:
             taken = of_actions(jax.vmap(actor)(batch.before), batch.action)
-            return jnp.mean(optax.l2_loss(taken, target)), None
+            return jnp.mean(optax.huber_loss(taken, target, delta=3 * REWARD_SIZE)), None
 
-        state, value, _ = state.descend(loss)
+        state, value, _ = state.descend(loss, jnp.maximum(1 - replay.written / self.steps, 0))
         return state, {"loss": value}

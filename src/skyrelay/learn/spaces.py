@@ -110,10 +110,11 @@ class Amounts(eqx.Module):
     def size(self) -> int:
         return prod(self.centre.shape)
 
-    def encode(self, actions: Array) -> Array:
+    def encode(self, actions: np.ndarray) -> np.ndarray:
         """Of actions that are stacked along their first axis."""
-        flat = (actions.reshape(len(actions), -1) - self.centre.ravel()) / self.half_width.ravel()
-        return REACH * jnp.clip(flat, -1, 1)
+        centre, half_width = (np.asarray(x).ravel() for x in (self.centre, self.half_width))
+        flat = (actions.reshape(len(actions), -1) - centre) / half_width
+        return REACH * np.clip(flat, -1, 1)
 
     def decode(self, code: Array) -> Array:
         action = self.centre + self.half_width * code.reshape(self.centre.shape) / REACH
@@ -156,8 +157,8 @@ class Choices(eqx.Module):
     def size(self) -> int:
         return len(self.among)
 
-    def encode(self, actions: Array) -> Array:
-        return actions.reshape(-1).astype(jnp.int32) - self.among.start
+    def encode(self, actions: np.ndarray) -> np.ndarray:
+        return actions.reshape(-1).astype(np.int32) - self.among.start
 
     def decode(self, code: Array) -> Array:
         return code + self.among.start

@@ -23,7 +23,7 @@ class DAPG(Method):
     trpo: TRPO = TRPO()
 
     def solve(self, problem: Problem) -> Policy:
-        guide = _Demonstrations(self, problem.demos)
+        guide = _Demonstrations(self, problem.demos.padded())
         return self.trpo.guided(problem, guide, self.cloning)
 
 

@@ -87,13 +87,12 @@ class _DQfD(Rule):
     annealing: Scalar  # steps
 
     def init(self, replay: Replay, key: PRNGKeyArray) -> _State:
-        rewards, shown = replay.rows.reward, jnp.arange(len(replay.rows.reward)) < replay.shown
         return _State(
             QPair.of(self.dqfd.network, self._exploring(self.start, replay)),
-            Priorities.of(shown.astype(float)),
+            Priorities.of(replay.is_shown.astype(float)),
             jnp.ones(()),
-            Moments.empty(1).seen(rewards[:, None], shown),
-            jnp.abs(rewards).max(),
+            replay.shown_rewards(),
+            jnp.abs(replay.rows.reward).max(),
         )
 
     def actor(self, state: _State) -> QActor:

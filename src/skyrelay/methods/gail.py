@@ -2,8 +2,9 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
-from jaxtyping import Array, Float, PRNGKeyArray, Scalar
+from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
 from skyrelay.learn.collector import Steps
@@ -13,6 +14,7 @@ from skyrelay.learn.fit import Figures
 from skyrelay.learn.method import Method
 from skyrelay.learn.networks import Network, scaled_to
 from skyrelay.learn.on_policy import Guide
+from skyrelay.learn.padding import padded
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.replay import Transitions, transitions_of
@@ -30,8 +32,10 @@ class GAIL(Method):
     trpo: TRPO = TRPO()
 
     def solve(self, problem: Problem) -> Policy:
-        shown = jax.device_put(transitions_of(problem.demos))
-        return self.trpo.guided(problem, _Adversary(self, problem.spaces, shown), self.cloning)
+        shown = transitions_of(problem.demos)
+        rows = padded((shown, np.ones(len(shown.reward), bool)))
+        guide = _Adversary(self, problem.spaces, *rows, problem.demos.some_observations())
+        return self.trpo.guided(problem, guide, self.cloning)
 
 
 def discriminator_loss(shown: Float[Array, " row"], own: Float[Array, " row"]) -> Scalar:
@@ -49,19 +53,20 @@ class _Adversary(Guide):
     gail: GAIL
     spaces: Spaces
     shown: Transitions
+    usable: Bool[Array, " row"]
+    usual: PyTree  # observations to scale by
 
     def init(self, key: PRNGKeyArray) -> Optimised[Network]:
         extra = self.spaces.actions.size + 1
         network = Network.untrained(self.spaces.layout, self.gail.hidden, 1, key, extra=extra)
-        some = at(self.shown.before, slice(None, None, -(-len(self.shown.reward) // 4096)))
-        return Optimised.of(scaled_to(network, some), optax.adam(self.gail.learning_rate))
+        return Optimised.of(scaled_to(network, self.usual), optax.adam(self.gail.learning_rate))
 
     def update(
         self, state: Optimised, actor: Reflex, steps: Steps, key: PRNGKeyArray
     ) -> tuple[Optimised, Figures]:
         keys = jax.random.split(key)
         shown, own = (
-            self._drawn(self.shown, jnp.array(True), keys[0]),
+            self._drawn(self.shown, self.usable, keys[0]),
             self._drawn(steps, steps.running, keys[1]),
         )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree, Scalar
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
 from skyrelay.learn.collector import Steps
@@ -19,7 +19,7 @@ from skyrelay.learn.networks import Network, scaled_to
 from skyrelay.learn.off_policy import Rounds, Rule, practise
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
-from skyrelay.learn.replay import Replay, Transitions
+from skyrelay.learn.replay import Replay, Stretch, Transitions
 from skyrelay.learn.spaces import Actions, Amounts
 from skyrelay.methods.bc import BC
 from skyrelay.problems import InputError
@@ -35,6 +35,7 @@ class SAC(Method):
     batch: int = 256
     learning_rate: float = 1e-3
     discount: float = 0.99
+    n_steps: int = 1  # of rewards in a target
     target_rate: float = 0.01
     temperature: float = 0.03  # at first
     rounds: Rounds = Rounds()
@@ -54,21 +55,20 @@ class SAC(Method):
         return self.going_on(problem, BC(self.hidden).first_actor(problem))
 
     def going_on(self, problem: Problem, start: Reflex | None) -> Policy:
-        rule = _SoftActorCritic(self, problem.spaces.layout, problem.spaces.actions, start)
+        shown = None if problem.shown is None else problem.shown.some_observations()
+        rule = _SoftActorCritic(self, problem.spaces.layout, problem.spaces.actions, start, shown)
         return Policy(practise(rule, self.rounds, problem), problem.spaces)
 
 
 def soft_target(
     reward: Float[Array, " row"],
-    terminated: Bool[Array, " row"],
+    discount: Float[Array, " row"],
     later_values: Float[Array, "critic row"],
     later_log_prob: Float[Array, " row"],
     temperature: Scalar,
-    discount: float,
 ) -> Float[Array, " row"]:
     """The soft Bellman backup under the more cautious critic."""
-    later = later_values.min(axis=0) - temperature * later_log_prob
-    return reward + discount * later * ~terminated
+    return reward + discount * (later_values.min(axis=0) - temperature * later_log_prob)
 
 
 class _State(NamedTuple):
@@ -86,6 +86,7 @@ class _SoftActorCritic(Rule):
     layout: PyTree
     actions: Actions
     start: Reflex | None
+    shown: PyTree  # some demonstrated observations, if there are any
 
     def init(self, replay: Replay, key: PRNGKeyArray) -> _State:
         sac, (actor_key, *keys) = self.sac, jax.random.split(key, 3)
@@ -96,10 +97,8 @@ class _SoftActorCritic(Rule):
             )
             for x in keys
         )
-        rewards = Moments.empty(1)
-        if replay.shown:
-            shown = at(replay.rows, slice(0, replay.shown, -(-replay.shown // 10_000)))
-            critics, rewards = scaled_to(critics, shown.before), rewards.seen(shown.reward[:, None])
+        if self.shown is not None:
+            critics = scaled_to(critics, self.shown)
         return _State(
             Optimised.of(replace(actor, spread_gain=1.0), self._adam()),
             Optimised.of(critics, self._adam()),
@@ -109,7 +108,7 @@ class _SoftActorCritic(Rule):
                 self._adam(),
             ),
             self.start,
-            rewards,
+            replay.shown_rewards(),
             jnp.int32(0),
         )
 
@@ -130,9 +129,10 @@ class _SoftActorCritic(Rule):
 
     def update(self, state: _State, replay: Replay, key: PRNGKeyArray) -> tuple[_State, Figures]:
         sac, keys = self.sac, jax.random.split(key, 3)
-        batch = at(replay.rows, replay.draw(sac.batch, sac.demonstration_share, keys[0]))
+        rows = replay.draw(sac.batch, sac.demonstration_share, keys[0])
+        batch, on = at(replay.rows, rows), replay.stretch(rows, sac.n_steps, sac.discount)
         temperature = jnp.exp(state.log_temperature.model)
-        critics, critic_loss = self._judge(state, batch, temperature, keys[1])
+        critics, critic_loss = self._judge(state, batch, on, temperature, keys[1])
         state = state._replace(
             critics=critics,
             targets=drawn_towards(state.targets, critics.model, sac.target_rate),
@@ -143,15 +143,13 @@ class _SoftActorCritic(Rule):
         return state, {"critic_loss": critic_loss, "temperature": temperature}
 
     def _judge(
-        self, state: _State, batch: Transitions, temperature: Scalar, key: PRNGKeyArray
+        self, state: _State, batch: Transitions, on: Stretch, temperature: Scalar, key: PRNGKeyArray
     ) -> tuple[Optimised, Scalar]:
-        action, log_prob = jax.vmap(state.actor.model)(batch.after).sample_with_log_prob(key)
+        action, log_prob = jax.vmap(state.actor.model)(on.after).sample_with_log_prob(key)
         size = self.sac.reward_size or state.rewards.size[0]
-        reward = REWARD_SIZE * batch.reward / jnp.where(size > 0, size, 1)
-        later = _values(state.targets, batch.after, action)
-        target = soft_target(
-            reward, batch.terminated, later, log_prob, temperature, self.sac.discount
-        )
+        reward = REWARD_SIZE * on.reward / jnp.where(size > 0, size, 1)
+        later = _values(state.targets, on.after, action)
+        target = soft_target(reward, on.discount, later, log_prob, temperature)
 
         def loss(critics: Critics) -> tuple[Scalar, None]:
             return jnp.mean((_values(critics, batch.before, batch.action) - target) ** 2), None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, PRNGKeyArray, PyTree, Scalar
+from jaxtyping import Array, Bool, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
 from skyrelay.learn.collector import Steps
@@ -15,6 +15,7 @@ from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures
 from skyrelay.learn.method import Method
 from skyrelay.learn.on_policy import Guide
+from skyrelay.learn.padding import padded
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.rewards import Reward
@@ -38,9 +39,8 @@ class SHAIL(Method):
         demos, paid = problem.demos, problem.rewarded(self.shaping) if self.shaping else problem
         clone = self.cloning.first_actor(problem)
         rows = demos.some_rows(self.checked)
-        guide = _Likelihood(
-            replace(self, shaping=None), clone, at(demos.observations, rows), demos.actions[rows]
-        )
+        shown = at(jax.device_get((demos.observations, demos.actions, demos.recorded)), rows)
+        guide = _Likelihood(replace(self, shaping=None), clone, *padded(shown))
         return self.trpo.guided(replace(paid, start=clone), guide, self.cloning)
 
 
@@ -61,6 +61,7 @@ class _Likelihood(Guide):
     clone: Reflex
     observations: PyTree
     actions: Array
+    usable: Bool[Array, " row"]
 
     def init(self, key: PRNGKeyArray) -> _State:
         bound = self._of(self.clone) - self.shail.slack
@@ -85,4 +86,4 @@ class _Likelihood(Guide):
 
     @eqx.filter_jit
     def _of(self, actor: Reflex) -> Scalar:
-        return jax.vmap(actor)(self.observations).log_prob(self.actions).mean()
+        return jax.vmap(actor)(self.observations).log_prob(self.actions).mean(where=self.usable)

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, PyTree
 
 from skyrelay.learn.actors import Reflex
@@ -20,21 +22,24 @@ HALF = 0.5
 
 
 class SQIL(Method):
-    # For discrete actions:
-    network: QNetwork = QNetwork(batch=128)
+    n_steps: int = 16  # of rewards in a target; the paper has 1
     rounds: Rounds = Rounds(steps=256, updates_per_step=0.25, copies=8)
-    temperature: float = 0.3
+    # For discrete actions:
+    network: QNetwork = QNetwork(hidden=(64, 64), batch=128)
+    temperature: float = 0.2
     # For continuous ones:
-    sac: SAC = SAC(hidden=(128, 128), batch=128, rounds=Rounds(updates_per_step=0.25))
+    sac: SAC = SAC(hidden=(64, 64), batch=128)
 
     def solve(self, problem: Problem) -> Policy:
         discrete = isinstance(problem.spaces.actions, Choices)
         demos = labelled(problem.demos, (self.network if discrete else self.sac).discount)
         problem = replace(problem, shown=demos).rewarded(_nothing)
         if not discrete:
-            sac = replace(self.sac, demonstration_share=HALF, reward_size=1.0)
+            own = {"n_steps": self.n_steps, "rounds": self.rounds, "demonstration_share": HALF}
+            sac = replace(self.sac, reward_size=1.0, **own)
             return sac.going_on(problem, problem.start_as(Reflex))
-        rule = SoftQ(self.network, self.temperature, HALF, self.network.first_actor(problem))
+        start, steps = self.network.first_actor(problem), jnp.float32(problem.steps)
+        rule = SoftQ(self.network, self.temperature, self.n_steps, HALF, start, steps)
         return Policy(practise(rule, self.rounds, problem), problem.spaces)
 
 
@@ -43,8 +48,9 @@ def labelled(demos: Episodes, discount: float) -> Episodes:
 
     Otherwise a reward that is never negative would teach the learner to put off the end.
     """
-    final = jnp.where(demos.terminated, 1 / (1 - discount), 1)
-    return replace(demos, rewards=jnp.ones(len(demos.recorded)).at[demos.last - 1].set(final))
+    rewards = np.ones(len(demos.recorded), np.float32)
+    rewards[np.asarray(demos.last)[np.asarray(demos.terminated)] - 1] = 1 / (1 - discount)
+    return replace(demos, rewards=jax.device_put(rewards))
 
 
 def _nothing(before: PyTree, action: Array, after: PyTree) -> float:

@@ -1,8 +1,8 @@
 """A task that is known in full, as tables, and reading one from a Gymnasium environment."""
 
-from dataclasses import field
 from typing import Any, Self
 
+import equinox as eqx
 import gymnasium as gym
 import jax
 import jax.numpy as jnp
@@ -21,15 +21,15 @@ _ALTERING = gym.ObservationWrapper, gym.ActionWrapper, gym.RewardWrapper
 class MDP(Simulator):
     """States and actions are numbered from 0. Each pair lists a few outcomes, so tables are small.
 
-    A shorter list is padded with outcomes of chance 0.
+    A shorter list is padded with outcomes of chance 0. `ends` marks those that terminate.
     """
 
-    chances: Float[np.ndarray, "state action outcome"]
-    successors: Int[np.ndarray, "state action outcome"]
-    rewards: Float[np.ndarray, "state action outcome"]
-    ends: Bool[np.ndarray, "state action outcome"]  # whether the episode terminates
-    starts: Float[np.ndarray, " state"]
-    max_steps: int = field(kw_only=True)
+    chances: Float[np.ndarray, "state action outcome"] = eqx.field(converter=np.asarray)
+    successors: Int[np.ndarray, "state action outcome"] = eqx.field(converter=np.asarray)
+    rewards: Float[np.ndarray, "state action outcome"] = eqx.field(converter=np.asarray)
+    ends: Bool[np.ndarray, "state action outcome"] = eqx.field(converter=np.asarray)
+    starts: Float[np.ndarray, " state"] = eqx.field(converter=np.asarray)
+    max_steps: int = eqx.field(kw_only=True)
 
     def __check_init__(self) -> None:
         shapes = [np.shape(x) for x in (self.chances, self.successors, self.rewards, self.ends)]

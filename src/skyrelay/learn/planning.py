@@ -8,6 +8,7 @@ from jaxtyping import Float, Int
 from scipy import sparse
 
 from skyrelay.learn.mdp import MDP
+from skyrelay.problems import InputError
 
 ByState = Float[np.ndarray, " state"]
 ByAction = Float[np.ndarray, "state action"]
@@ -46,6 +47,8 @@ class Dynamics(NamedTuple):
 
     def plan(self, discount: float) -> Int[np.ndarray, " state"]:
         """The best actions with no time limit, by modified policy iteration (Puterman 1994)."""
+        if not 0 <= discount < 1:
+            raise InputError(f"With no time limit the discount must be below 1, not {discount}.")
         values = np.zeros(len(self.starts))
         first_rows = np.arange(len(values)) * self.rewards.shape[1]
         while True:

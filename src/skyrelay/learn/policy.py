@@ -67,7 +67,7 @@ class Policy:
             raise InputError("`state` is from a batch of another size. Start again with None.")
         begun[:] = False if episode_start is None else episode_start
         seeds = np.array([0, next(self._calls) % 2**32], np.uint32)
-        dropped = self._dropped(state is None and episode_start is None)
+        dropped = self._dropped(state is None and not begun.all())
         _, actions, state = self._steppers[not deterministic](rows, state, begun, seeds)
         if dropped:
             actions = self._stand_in._steppers[not deterministic](rows, None, begun, seeds)[1]

@@ -97,9 +97,10 @@ class Trainer(Responder):
     def respond(self, weights: Vector, number: int) -> tuple[Actor, Vector]:
         problem, run = self._problem, copy(self._problem.run)
         run.seed = int(np.random.default_rng([run.seed, number]).integers(2**31))
-        reward = eqx.Partial(_linear, self._features, jax.device_put(weights[:-1]))
+        each, ending = jax.device_put((weights[:-1], weights[-1]))
+        reward = eqx.Partial(_linear, self._features, each)
         paying = _Absorbing(
-            problem.collector, reward, problem.spaces.actions, float(weights[-1]), self._discount
+            problem.collector, reward, problem.spaces.actions, ending, self._discount
         )
         name = f"{type(self._learner).__name__} {number}"
         task = replace(problem, method=name, shown=None, collectors=(paying,), run=run)
@@ -119,14 +120,17 @@ class Trainer(Responder):
 class _Absorbing(Rewarded):
     """A step that terminates is paid at once for all the time after it."""
 
-    ending: float  # the reward for having terminated
+    ending: Scalar  # the reward for having terminated
     discount: float
 
     def _paid(self, steps: Steps) -> Steps:
-        reward = np.asarray(super()._paid(steps).reward)
-        final = (reward + self.ending) / (1 - self.discount)
-        over = np.asarray(steps.terminated) & np.asarray(steps.running)
-        return steps._replace(reward=np.where(over, final, reward))
+        reward, over = super()._paid(steps).reward, steps.terminated & steps.running
+        return steps._replace(reward=_for_good(reward, over, self.ending, self.discount))
+
+
+@jax.jit
+def _for_good(reward: Array, over: Array, ending: Scalar, discount: float) -> Array:
+    return jnp.where(over, (reward + ending) / (1 - discount), reward)
 
 
 def _linear(

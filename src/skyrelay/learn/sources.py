@@ -106,7 +106,9 @@ def _acting(expert: Any) -> Callable[[Any], Any]:
     def act(observation: Any) -> Any:
         nonlocal state
         begun = np.array([state is None])
-        action, state = expert.predict(observation, state, begun, deterministic=True)
+        action, state = expert.predict(
+            observation, state=state, episode_start=begun, deterministic=True
+        )
         return action
 
     return act

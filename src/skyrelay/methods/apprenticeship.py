@@ -35,7 +35,7 @@ class Apprenticeship(Method):
     # Exact planning compares policies from the demonstrations' starts, not from the task's, so that
     # it does not imitate the luck of their draw.
     shown_starts: bool = True
-    episodes: int = 50  # from which a learned policy's feature expectations are estimated
+    episodes: int = 20  # from which a learned policy's feature expectations are estimated
 
     def __check_init__(self) -> None:
         if self.variant not in ("max-margin", "projection"):
@@ -74,6 +74,8 @@ class Apprenticeship(Method):
 
     def _responder(self, problem: Problem) -> tuple[Responder, int]:
         if self.learner is None and (mdp := mdp_behind(problem.collector)):
+            if problem.start is not None:
+                raise InputError("Exact planning has no use for `start`. Leave it out.")
             demos = problem.demos
             if self.shown_starts:
                 starts = np.asarray(demos.observations)[np.asarray(demos.first)]

@@ -45,6 +45,8 @@ class ValuePrior(Method):
                 "ValuePrior needs the task's tables: an `MDP`, or an environment with `P` and "
                 "`initial_state_distrib`, such as FrozenLake. For other tasks, use SHAIL or DAPG."
             )
+        if problem.start is not None:
+            raise InputError("ValuePrior starts from the task's best policy. Leave `start` out.")
         dynamics, rows = Dynamics.of(mdp), list[Row]()
         counts = counted(problem.demos, self._shape(mdp, problem.demos))
         with meter(problem.method, self.sweeps) as show:
@@ -77,7 +79,8 @@ class ValuePrior(Method):
         The chance of reaching a step depends on the earlier tables alone, so a sweep from the last
         step to the first needs those chances only once.
         """
-        policy = (counts + 1) / np.sum(counts + 1, axis=2, keepdims=True)
+        policy = counts + greedy(dynamics.best_values(len(counts), self.discount))
+        policy /= policy.sum(axis=2, keepdims=True)
         shown = counts.sum(axis=2) > 0
         while True:
             occupancy, later = dynamics.occupancy(policy), np.zeros_like(dynamics.starts)
@@ -106,6 +109,7 @@ def best_table(counts: ByAction, gains: ByAction) -> ByAction:
     these add up to 1. It cannot fall below the gain of an action that was never shown: there it
     stops, and the best of those take the rest.
     """
+    counts, gains = np.asfortranarray(counts), np.asfortranarray(gains)  # for quick sums by state
     shown = counts > 0
     gaps = np.where(shown, gains, -np.inf).max(axis=1, keepdims=True) - gains
     shown_gaps = np.where(shown, gaps, 0)

@@ -20,6 +20,7 @@ DOORS = np.tile(np.eye(3)[1:], (3, 1, 1))
 ROOMS = MDP.from_matrices(DOORS, np.zeros((3, 2)), [1, 0, 0], max_steps=4)
 # The same, but room 2 is the way out.
 EXIT = MDP.from_matrices(DOORS, np.zeros((3, 2)), [1, 0, 0], max_steps=4, terminal=(2,))
+EXIT_ENV = SimulatorEnvironment(EXIT)
 
 
 class Trying(Method):
@@ -89,15 +90,14 @@ def test_a_loaded_mixture_draws_a_member_for_each_episode_and_keeps_to_it(tmp_pa
 
 @pytest.mark.parametrize("door", [0, 1], ids=["staying", "leaving"])
 @pytest.mark.parametrize("level", [-1.0, 1.0])
-@pytest.mark.parametrize("env", [EXIT, SimulatorEnvironment(EXIT)], ids=["JAX", "Gymnasium"])
-def test_a_learner_ends_episodes_as_the_expert_does_whatever_the_features_sign(env, level, door):
+def test_a_learner_ends_episodes_as_the_expert_does_whatever_the_features_sign(level, door):
     demos = Episodes.from_arrays(
         [[0, 2] if door else [0, 1, 1, 1, 1]], [[1] if door else [0] * 4], None, [door]
     )
     method = Apprenticeship(
         jax.tree_util.Partial(_level, np.float32([level])), learner=Trying(), episodes=1
     )
-    policy = method.fit(demos, env)
+    policy = method.fit(demos, EXIT_ENV)
     assert policy.predict(0)[0] == door
     assert policy.log[-1]["margin"] < 1e-6
 

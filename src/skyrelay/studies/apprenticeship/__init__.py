@@ -72,7 +72,7 @@ def _charts(trials: pl.DataFrame, converging: pl.DataFrame) -> list[Chart]:
     )
     margins = bands(numbered.explode("margin", "number"), "learner", "number", "margin")
     values = bands(
-        trials.with_columns(named, 100 * pl.col("value")), "learner", "episodes", "value"
+        trials.with_columns(named, pl.col("value") * 100), "learner", "episodes", "value"
     )
     return [
         Chart("Convergence on the grid", "Iterations", "Margin", margins),

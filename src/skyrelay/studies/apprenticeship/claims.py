@@ -51,7 +51,7 @@ def recovered(style: str, teacher: np.ndarray, apprentice: np.ndarray) -> Claim:
     lanes, collisions = misses[:-1].max(), misses[-1]
     return Claim(
         f"The style “{style}” is recovered",
-        "judged by eye",
+        "from demonstrations alone",
         f"colliding {apprentice[:, -1].mean():.1%} of the time against {teacher[:, -1].mean():.1%}"
         f"; at worst {100 * collisions:.1f} points off in that, and {100 * lanes:.1f} in a lane",
         bool(lanes <= SAME_LANES and collisions <= SAME_COLLISIONS),

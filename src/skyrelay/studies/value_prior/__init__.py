@@ -52,10 +52,11 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
         notes=[
             "A mentor has random habits in some places, and otherwise plans around them as well as "
             "can be. Among equal actions it keeps to one. Each is within "
-            f"{100 * np.abs(done['earned'] - done['quality']).max():.1f} points of its stated share.",
+            f"{100 * np.abs(done['earned'] - done['quality']).max():.1f} points of its share.",
             "Each Dirichlet prior has, in each trial, the strength that turned out best. "
             '"The Dirichlet prior" is the one on one optimal policy.',
             "A lead counts if its interval over the seeds lies above zero.",
+            "In the charts, the value-based prior is drawn over any rival that it is level with.",
         ],
         charts=[_chart(done, maze, varied) for varied in AXES for maze in ("plain", "twins")],
         draw=lambda: _plates(size, seeds[0]),
@@ -66,7 +67,7 @@ def _chart(done: pl.DataFrame, maze: str, varied: str) -> Chart:
     rows = done.filter(usual_but(varied), maze=maze).with_columns(
         pl.col("estimator").replace(NAMES)
     )
-    lines = bands(rows, "estimator", varied, "error")
+    lines = bands(rows.reverse(), "estimator", varied, "error")
     return Chart(MAZES[maze], AXES[varied], "Error", lines, log_x=varied != "quality")
 
 

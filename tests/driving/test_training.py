@@ -52,11 +52,11 @@ def test_examples_are_perturbed_forgotten_ignored_and_rotated_as_often_as_set(mo
         perturbed_share=0.6,
         imitation_dropout=0.2,
         imitation_weight=0.5,
-        perturbation=Perturbation(turn_rad=0.1),
+        perturbation=Perturbation(turn_rad=0.1, span_s=3),
         view=VIEW,
     )
-    lessons = jax.jit(jax.vmap(lambda seed: settings.lesson(moment, jax.random.key(seed))))
-    scenes, weights, imitation = jax.device_get(lessons(np.arange(2000)))
+    lessons = jax.jit(jax.vmap(lambda units: settings.lesson(moment, units)))
+    scenes, weights, imitation = jax.device_get(lessons(np.random.default_rng(0).random((2000, 8))))
     forgot = np.abs(scenes.ego.x_m[:, :11]).max(axis=1) < 1e-6
     swerved = np.ptp(scenes.ego.heading_rad[:, 10:], axis=1) > 1e-6
     assert forgot.mean() == pytest.approx(0.3, abs=0.03)
@@ -83,10 +83,8 @@ def test_the_ladder_is_five_values_of_the_same_settings():
 
 
 def test_the_network_can_be_built_at_the_papers_size():
-    def answer(key):
-        return Network.untrained(PAPER, (4.5, 1.8), 32, key)(np.zeros(PAPER.shape, np.float32))
-
-    assert eqx.filter_eval_shape(answer, jax.random.key(0)).shape == (10, 2)
+    network = Network.untrained(PAPER, (4.5, 1.8), width=8, seed=0)
+    assert eqx.filter_eval_shape(network, np.zeros(PAPER.shape, np.float32)).shape == (10, 2)
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ COUNT = 60
 @pytest.fixture(scope="module")
 def trials():
     world = Driving(max_steps=75)
-    starts = {name: jax.device_get(piece.starts(COUNT, 7)) for name, piece in SET_PIECES.items()}
-    return {name: (x, jax.device_get(world.drives(x))) for name, x in starts.items()}
+    starts = {name: piece.starts(COUNT, 7) for name, piece in SET_PIECES.items()}
+    return {name: (x, jax.device_get(world.drives(x, None))) for name, x in starts.items()}
 
 
 @pytest.mark.parametrize("name", SET_PIECES)

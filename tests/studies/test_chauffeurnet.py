@@ -69,14 +69,14 @@ def test_the_same_seed_gives_the_same_driver_and_another_seed_another(drivers):
 
 def test_a_plan_is_in_the_scenes_coordinates_and_uses_nothing_later(drivers, held_out, tmp_path):
     driver, log = drivers["M0"], held_out[0]
-    plan = driver.plan(log, 4.0)
-    assert plan["time_s"].to_list() == [4.8, 5.6]
-    misses_m = np.hypot(plan["x_m"] - log.ego.x_m[[24, 28]], plan["y_m"] - log.ego.y_m[[24, 28]])
-    moment = (20 - QUICK.settings.view.now) // QUICK.settings.view.stride
+    plan = driver.plan(log, 2.4)
+    assert plan["time_s"].to_list() == [3.2, 4.0]
+    misses_m = np.hypot(plan["x_m"] - log.ego.x_m[[16, 20]], plan["y_m"] - log.ego.y_m[[16, 20]])
+    moment = (12 - QUICK.settings.view.now) // QUICK.settings.view.stride
     assert misses_m.to_numpy() == pytest.approx(
         waypoint_errors_m(driver, held_out)[moment], abs=1e-3
     )
-    write_scene(tmp_path / "so-far.json", log.during(slice(21)))
+    write_scene(tmp_path / "so-far.json", log.during(slice(13)))
     assert driver.plan(tmp_path / "so-far.json").to_numpy() == pytest.approx(
         plan.to_numpy(), abs=0.02
     )
@@ -85,7 +85,7 @@ def test_a_plan_is_in_the_scenes_coordinates_and_uses_nothing_later(drivers, hel
 def test_misuse_of_a_driver_is_explained(drivers, held_out, folder):
     with pytest.raises(InputError, match="takes rasters of shape"):
         drivers["M0"].predict(np.zeros((13, 48, 32)))
-    with pytest.raises(InputError, match=r"from 0 to 7\.8, not 60"):
+    with pytest.raises(InputError, match=r"from 0 to 5\.8, not 60"):
         drivers["M0"].plan(held_out[0], 60)
     with pytest.raises(InputError, match="this is a checkpoint, not a driver"):
         Chauffeur.load(folder / "M0-seed-0" / "imitating.checkpoint")

@@ -93,8 +93,7 @@ class Chauffeur:
         arrays, facts = DRIVER_FILE.read(Path(path))
         try:
             sizes = View(**facts["view"]), tuple(facts["car_m"]), facts["width"]
-            blank = eqx.filter_eval_shape(Network.untrained, *sizes, jax.random.key(0))
-            return cls(with_arrays(blank, arrays), facts["log"])
+            return cls(with_arrays(Network.untrained(*sizes, seed=0), arrays), facts["log"])
         except (KeyError, TypeError, ValueError) as problem:
             raise DRIVER_FILE.damaged(Path(path)) from problem
 

@@ -5,7 +5,8 @@ from typing import Self
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray
+import numpy as np
+from jaxtyping import Array, Float
 
 Cells = Float[Array, "row column feature"]
 
@@ -17,10 +18,11 @@ class Dense(eqx.Module):
     bias: Float[Array, " output"]
 
     @classmethod
-    def untrained(cls, inputs: int, outputs: int, key: PRNGKeyArray, gain: float = 1.0) -> Self:
-        bound = gain * (3 / inputs) ** 0.5
-        weight = jax.random.uniform(key, (inputs, outputs), minval=-bound, maxval=bound)
-        return cls(weight, jnp.zeros(outputs))
+    def untrained(
+        cls, inputs: int, outputs: int, random: np.random.Generator, gain: float = 1.0
+    ) -> Self:
+        weight = gain * (3 / inputs) ** 0.5 * random.uniform(-1, 1, (inputs, outputs))
+        return cls(*jax.device_put([x.astype(np.float32) for x in (weight, np.zeros(outputs))]))
 
     def __call__(self, values: Array) -> Array:
         return values @ self.weight + self.bias

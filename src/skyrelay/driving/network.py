@@ -1,6 +1,5 @@
 """The feature net, and the agent, perception and road nets that read it (Bansal et al., fig. 2)."""
 
-from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import equinox as eqx
@@ -8,7 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.nn import relu
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float
+from numpy.random import Generator
 
 from skyrelay.driving.layers import (
     Cells,
@@ -23,8 +23,6 @@ from skyrelay.driving.layers import (
 from skyrelay.driving.rasters import Picture, Pictures, depth_m, dot
 from skyrelay.driving.scenes import Box
 from skyrelay.driving.view import CELL, View
-
-Keys = Iterator[PRNGKeyArray]
 
 PEAK = 2.5  # pixels about the likeliest that count towards a waypoint
 SOFTNESS_M = 0.4  # the box heatmap fades by 1/e over this, so a near miss costs something too
@@ -65,7 +63,7 @@ class FeatureNet(eqx.Module):
     up: Dense
 
     @classmethod
-    def untrained(cls, view: View, width: int, keys: Keys) -> Self:
+    def untrained(cls, view: View, width: int, random: Generator) -> Self:
         coarse, thin, whole = view.rows * view.columns // (2 * CELL) ** 2, width // 2, 4 * width
         sizes = (
             (len(view.channels) * CELL**2, width),
@@ -78,7 +76,7 @@ class FeatureNet(eqx.Module):
             (whole, coarse * thin),
             (width + thin, 4 * width),
         )
-        return cls(view.channels, *(Dense.untrained(*size, next(keys), gain=1.4) for size in sizes))
+        return cls(view.channels, *(Dense.untrained(*size, random, gain=1.4) for size in sizes))
 
     def __call__(self, raster: Pictures) -> Features:
         gains = np.array([GAINS.get(name.split()[0], 1.0) for name in self.channels], np.float32)
@@ -104,13 +102,13 @@ class Painter(eqx.Module):
     paint: Dense
 
     @classmethod
-    def untrained(cls, view: View, inputs: int, width: int, pictures: int, keys: Keys) -> Self:
+    def untrained(
+        cls, view: View, inputs: int, width: int, pictures: int, random: Generator
+    ) -> Self:
         pixels, thin = pictures * CELL**2, max(width // 4, 1)
         sizes = (inputs, width), (4 * inputs, view.waypoints * width), (pixels, thin)
-        hidden = (
-            Dense.untrained(*x, next(keys)) for x in (*sizes, (9 * thin, width), (width, width))
-        )
-        return cls(*[*hidden, Dense.untrained(width, pixels, next(keys), gain=0.3)])
+        hidden = (Dense.untrained(*x, random) for x in (*sizes, (9 * thin, width), (width, width)))
+        return cls(*[*hidden, Dense.untrained(width, pixels, random, gain=0.3)])
 
     def prepared(self, features: Features) -> tuple[Cells, Float[Array, "waypoint feature"]]:
         """What every turn shares, and a cue that tells each turn which it is."""
@@ -133,21 +131,19 @@ class Network(eqx.Module):
     road: Dense
 
     @classmethod
-    def untrained(
-        cls, view: View, car_m: tuple[float, float], width: int, key: PRNGKeyArray
-    ) -> Self:
-        keys = iter(jax.random.split(key, 24))
+    def untrained(cls, view: View, car_m: tuple[float, float], width: int, seed: int) -> Self:
+        random = np.random.default_rng(seed)  # JAX would take seconds to compile these draws
         return cls(
             view,
             car_m,
-            FeatureNet.untrained(view, width, keys),
-            Painter.untrained(view, width, width, 2, keys),
+            FeatureNet.untrained(view, width, random),
+            Painter.untrained(view, width, width, 2, random),
             (
-                Dense.untrained(2 * width + 4, 2 * width, next(keys)),
-                Dense.untrained(2 * width, 4, next(keys), gain=0.1),
+                Dense.untrained(2 * width + 4, 2 * width, random),
+                Dense.untrained(2 * width, 4, random, gain=0.1),
             ),
-            Painter.untrained(view, width, width // 2, 1, keys),
-            Dense.untrained(width, CELL**2, next(keys)),
+            Painter.untrained(view, width, width // 2, 1, random),
+            Dense.untrained(width, CELL**2, random),
         )
 
     def __call__(self, raster: Pictures) -> Float[Array, "waypoint 2"]:

@@ -5,7 +5,7 @@ from math import pi
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, PRNGKeyArray, Scalar
+from jaxtyping import Array, Bool, Float, Scalar
 
 from skyrelay.driving.scenes import STEP_S, Scene
 
@@ -13,27 +13,28 @@ from skyrelay.driving.scenes import STEP_S, Scene
 class Perturbation(eqx.Module):
     shift_m: float = 0.5  # at most, along each axis
     turn_rad: float = pi / 3  # at most
-    span_s: float = (
-        2.0  # the log is left this long before the displaced pose, and met this long after
-    )
-    sharpest_per_m: float = 0.2  # a path that curves more is thrown away
+    span_s: float = 1.75  # the path leaves the log this long before, and meets it this long after
+    span_s_per_rad: float = 1.25  # and longer for a greater turn
+    sharpest_per_m: float = 0.25  # a path that curves more is thrown away
     weight: float = 0.1  # of a perturbed example, where a real one has 1
 
     def applied(
-        self, scene: Scene, wanted: Bool[Array, ""], now: int, key: PRNGKeyArray
+        self, scene: Scene, wanted: Bool[Array, ""], now: int, units: Float[Array, "4"]
     ) -> tuple[Scene, Bool[Array, ""]]:
-        """With a swerve that began now or just before, if wanted and drivable; and whether so."""
-        units = jax.random.uniform(key, (4,), minval=-1)
-        middle = (jnp.abs(units[3]) * (now + 1)).astype(int).clip(max=now)
-        swerved = bent(
-            scene, middle, self.shift_m * units[:2], self.turn_rad * units[2], self.span_s
-        )
+        """With a swerve that began now or just before, if wanted and drivable; and whether so.
+
+        `units` are uniform from 0 to 1.
+        """
+        shift_m, turn_rad = self.shift_m * (2 * units[:2] - 1), self.turn_rad * (2 * units[2] - 1)
+        middle = (units[3] * (now + 1)).astype(int)
+        span_s = self.span_s + self.span_s_per_rad * jnp.abs(turn_rad)
+        swerved = bent(scene, middle, shift_m, turn_rad, span_s)
         kept = wanted & drivable(swerved, self.sharpest_per_m)
         return jax.tree.map(lambda x, y: jnp.where(kept, x, y), swerved, scene), kept
 
 
 def bent(
-    scene: Scene, middle: Array | int, shift_m: Float[Array, "2"], turn_rad: Scalar, span_s: float
+    scene: Scene, middle: Array | int, shift_m: Float[Array, "2"], turn_rad: Scalar, span_s: Scalar
 ) -> Scene:
     """The ego's path plus a cubic Hermite curve, which is flat and zero `span_s` either side.
 

@@ -4,13 +4,20 @@ from collections.abc import Callable
 from math import radians
 from typing import NamedTuple
 
-import equinox as eqx
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, PRNGKeyArray
+from jaxtyping import Array
 
-from skyrelay.driving.streets import ABSENT_M, START_M, Start, Street, Traffic, ordinary
+from skyrelay.driving.streets import (
+    ABSENT_M,
+    START_M,
+    Start,
+    Street,
+    Traffic,
+    Units,
+    drawn,
+    ordinary,
+)
 from skyrelay.driving.world import Drive
 from skyrelay.worlds.cars import LENGTH_M
 
@@ -22,12 +29,12 @@ FOLLOWING_M = 20.0  # a car that has dropped further behind a slow one has given
 class SetPiece(NamedTuple):
     title: str
     success: str
-    start: Callable[[PRNGKeyArray], Start]
+    start: Callable[[Units], Start]
     # For a stack of drives, which of them meet each outcome; the first that is met counts.
     judge: Callable[[Start, Drive], dict[str, np.ndarray]]
 
     def starts(self, count: int, seed: int) -> Start:
-        return _starts(self.start, count, jnp.uint32(seed))
+        return drawn(self.start, count, seed)
 
     def outcomes(self, starts: Start, drives: Drive) -> np.ndarray:
         """A word for each drive."""
@@ -37,27 +44,27 @@ class SetPiece(NamedTuple):
         return np.select(list(met.values()), list(met), "stuck")
 
 
-def parked_car(key: PRNGKeyArray) -> Start:
+def parked_car(units: Units) -> Start:
     """On a bend, further into the lane than in any log, and nearer than the expert leaves it."""
-    bend, limit_m_s, pace, ahead_m, right_m = _drawn(
-        key, (-1, 1), (6, 10), (0.4, 1), (14, 24), (0.8, 1.4)
+    bend, limit_m_s, pace, ahead_m, right_m = _within(
+        units, (-1, 1), (6, 10), (0.4, 1), (14, 24), (0.6, 1.1)
     )
     traffic = Traffic.none().with_car(1, START_M + ahead_m, -right_m, 0)
     return Start(_empty(bend, limit_m_s), traffic, jnp.zeros(()), jnp.zeros(()), pace * limit_m_s)
 
 
-def swerve(key: PRNGKeyArray) -> Start:
+def swerve(units: Units) -> Start:
     """On a bend, off the lane's centre and headed further off."""
-    bend, limit_m_s, pace, side, off_m, angle_rad = _drawn(
-        key, (-1, 1), (6, 10), (0.6, 1), (-1, 1), (0.5, 1.5), (radians(35), radians(55))
+    bend, limit_m_s, pace, side, off_m, angle_rad = _within(
+        units, (-1, 1), (6, 10), (0.6, 1), (-1, 1), (0.5, 1.5), (radians(35), radians(50))
     )
     astray = jnp.sign(side) * off_m, jnp.sign(side) * angle_rad
     return Start(_empty(bend, limit_m_s), Traffic.none(), *astray, pace * limit_m_s)
 
 
-def slow_car(key: PRNGKeyArray) -> Start:
-    """On a straight, at the speed limit, close behind a car that is slower than any in the logs."""
-    limit_m_s, pace, ahead_m = _drawn(key, (7, 10), (0.1, 0.3), (16, 26))
+def slow_car(units: Units) -> Start:
+    """On a straight, at the speed limit, nearer to a slow car than the expert would come at it."""
+    limit_m_s, pace, ahead_m = _within(units, (7, 10), (0.1, 0.3), (16, 26))
     none = jnp.zeros(())
     traffic = (
         Traffic.none()._replace(pace=pace).with_car(0, START_M + ahead_m, none, pace * limit_m_s)
@@ -100,14 +107,9 @@ SET_PIECES = {
 }
 
 
-@eqx.filter_jit
-def _starts(start: Callable[[PRNGKeyArray], Start], count: int, seed: Array) -> Start:
-    return jax.vmap(start)(jax.random.split(jax.random.key(seed), count))
-
-
-def _drawn(key: PRNGKeyArray, *ranges: tuple[float, float]) -> Array:
+def _within(units: Units, *ranges: tuple[float, float]) -> Array:
     low, high = np.transpose(ranges)
-    return jax.random.uniform(key, (len(ranges),), minval=low, maxval=high)
+    return units[: len(ranges)] * (high - low) + low
 
 
 def _empty(bend: Array, limit_m_s: Array) -> Street:

@@ -1,20 +1,25 @@
 """A two-way street with lights and traffic. Places on it are along and left of the ego's lane."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, PRNGKeyArray, Scalar
+from jaxtyping import Array, Float, Scalar
 
 from skyrelay.driving.scenes import LIGHTS, NOWHERE_M, Box, Each, Strip
 from skyrelay.worlds.cars import LANE_M, Car
+
+Units = Float[Array, " unit"]  # uniform from 0 to 1: all the chance in a start
 
 POINTS, SPACING_M, SHOULDER_M = 72, 5.0, 2.0
 ALONG_M = SPACING_M * np.arange(POINTS, dtype=np.float32)
 START_M = 30.0
 GREEN_S, AMBER_S, CYCLE_S = 8.0, 3.0, 17.0
 PARKED, ONCOMING = 5, 3  # behind one car in the ego's lane
+UNITS = 20 * PARKED
 ABSENT_M = 1e4  # along the street
 
 
@@ -100,12 +105,18 @@ class Start(NamedTuple):
     speed_m_s: Each
 
 
-def ordinary(key: PRNGKeyArray) -> Start:
+def drawn(start: Callable[[Units], Start], count: int, seed: int) -> Start:
+    """A stack of variations. A seed's first few are the same whatever the count."""
+    units = np.random.default_rng(seed).random((count, UNITS), np.float32)
+    return jax.device_get(_varied(start, units))
+
+
+def ordinary(units: Units) -> Start:
     """Everyday driving: the ego is in the middle of its lane, with room ahead."""
-    units = iter(jax.random.uniform(key, (20, PARKED)))
+    rows = iter(units.reshape(-1, PARKED))
 
     def draw(low: float, high: float, count: int | None = None) -> Array:
-        return low + (high - low) * next(units)[0 if count is None else slice(count)]
+        return low + (high - low) * next(rows)[0 if count is None else slice(count)]
 
     waves = jnp.sin(2 * jnp.pi * (ALONG_M[:, None] / draw(90, 260, 2) + draw(0, 1, 2)))
     limit_m_s = jnp.where(draw(60, 250) > ALONG_M, draw(5, 10), draw(5, 10))
@@ -126,6 +137,11 @@ def ordinary(key: PRNGKeyArray) -> Start:
         .with_car(slice(-ONCOMING, None), oncoming_m, none + LANE_M + 0.5, -draw(5, 10))
     )
     return Start(street, traffic, none, none, limit_m_s[0] * jnp.minimum(draw(0, 2), 1))
+
+
+@eqx.filter_jit
+def _varied(start: Callable[[Units], Start], units: Any) -> Start:
+    return jax.vmap(start)(units)
 
 
 def _between(values: Float[Array, " point"], along_m: Each) -> Each:

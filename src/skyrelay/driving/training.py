@@ -10,7 +10,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import PRNGKeyArray, Scalar
+from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from skyrelay.driving.chauffeur import Chauffeur
 from skyrelay.driving.losses import environment_losses, imitation_losses
@@ -25,6 +25,9 @@ from skyrelay.learn.descent import Adam
 from skyrelay.learn.fit import Run
 from skyrelay.problems import InputError
 
+Units = Float[Array, "8"]  # uniform from 0 to 1: all the chance in an example
+
+UNITS = 8
 LEAST_COUNTS = {"width": 2, "updates": 1, "batch": 1}
 
 
@@ -36,7 +39,7 @@ class Weights(eqx.Module):
     heading: float = 2.0
     speed: float = 0.2
     box: float = 0.2
-    collision: float = 30.0
+    collision: float = 100.0
     on_road: float = 3.0
     geometry: float = 1.0
     objects: float = 0.2
@@ -56,7 +59,7 @@ class ChauffeurNet(eqx.Module):
     rotation_rad: float = radians(25)
     view: View = View()
     width: int = 32
-    updates: int = 8000
+    updates: int = 12_000
     batch: int = 16
     learning_rate: float = 3e-3
     weight_decay: float = 0.01
@@ -85,9 +88,7 @@ class ChauffeurNet(eqx.Module):
             {"ChauffeurNet": self, "view": asdict(self.view), "seed": int(seed)}, examples
         )
         length_m, width_m = (float(np.median(x)) for x in examples.ego[3:])
-        network = eqx.filter_jit(Network.untrained)(
-            self.view, (length_m, width_m), self.width, jax.random.key(seed)
-        )
+        network = Network.untrained(self.view, (length_m, width_m), self.width, seed)
         # As arrays, so that the whole ladder shares one compilation.
         traced = jax.tree.map(
             lambda x: np.array(x, np.float32) if isinstance(x, float) else x, self
@@ -97,13 +98,14 @@ class ChauffeurNet(eqx.Module):
         return Chauffeur(adam.minimise(loss, network, run, "Imitating"), run.curve.rows)
 
     def loss(self, examples: Scene, network: Network, key: PRNGKeyArray) -> Scalar:
-        rows_key, key = jax.random.split(key)
-        rows = jax.random.randint(rows_key, (self.batch,), 0, len(examples.speed_m_s))
-        keys = jax.random.split(key, self.batch)
-        return jax.vmap(self.example_loss, (None, 0, 0))(network, pick(examples, rows), keys).mean()
+        units = jax.random.uniform(key, (self.batch, 1 + UNITS))  # each draw is slow to compile
+        rows = (units[:, 0] * len(examples.speed_m_s)).astype(int)
+        return jax.vmap(self.example_loss, (None, 0, 0))(
+            network, pick(examples, rows), units[:, 1:]
+        ).mean()
 
-    def example_loss(self, network: Network, scene: Scene, key: PRNGKeyArray) -> Scalar:
-        scene, weight, imitation_weight = self.lesson(scene, key)
+    def example_loss(self, network: Network, scene: Scene, units: Units) -> Scalar:
+        scene, weight, imitation_weight = self.lesson(scene, units)
         raster = render(scene, self.view)
         features = network.features(raster)
         plan = network.plan(raster, features)
@@ -113,12 +115,11 @@ class ChauffeurNet(eqx.Module):
         environment = self._sum(environment_losses(*said, road, scene, self.view))
         return weight * (imitation_weight * imitation + self.environment_weight * environment)
 
-    def lesson(self, scene: Scene, key: PRNGKeyArray) -> tuple[Scene, Scalar, Scalar]:
+    def lesson(self, scene: Scene, units: Units) -> tuple[Scene, Scalar, Scalar]:
         """An example as it is shown, with its own weight and that of its imitation losses."""
-        now, (key, swerve_key) = self.view.now, jax.random.split(key)
-        perturb, forget, ignore, turn = jax.random.uniform(key, (4,))
+        now, (perturb, forget, ignore, turn) = self.view.now, units[:4]
         scene, perturbed = self.perturbation.applied(
-            scene, perturb < self.perturbed_share, now, swerve_key
+            scene, perturb < self.perturbed_share, now, units[4:]
         )
 
         steps = jnp.arange(self.view.steps)

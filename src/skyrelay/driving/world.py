@@ -14,7 +14,17 @@ from skyrelay.driving import expert
 from skyrelay.driving.controller import controls
 from skyrelay.driving.rasters import Pictures, render
 from skyrelay.driving.scenes import LIGHTS, STEP_S, Box, Each, Scene, pick
-from skyrelay.driving.streets import ALONG_M, SHOULDER_M, START_M, Start, Street, Traffic, ordinary
+from skyrelay.driving.streets import (
+    ALONG_M,
+    SHOULDER_M,
+    START_M,
+    UNITS,
+    Start,
+    Street,
+    Traffic,
+    drawn,
+    ordinary,
+)
 from skyrelay.driving.view import View
 from skyrelay.learn.simulator import Simulator, SimulatorEnvironment
 from skyrelay.worlds.cars import LANE_M, LENGTH_M, WIDTH_M, Car, driven, touching
@@ -68,7 +78,7 @@ class Driving(Simulator):
         return gym.spaces.Box(-reach_m, reach_m)
 
     def reset(self, key: PRNGKeyArray) -> Situation:
-        return self.begin(ordinary(key))
+        return self.begin(ordinary(jax.random.uniform(key, (UNITS,))))
 
     def begin(self, start: Start) -> Situation:
         """Everybody is taken to have kept their course and speed until now."""
@@ -125,7 +135,7 @@ class Driving(Simulator):
         return expert.waypoints(*state[:3], state.scene.car(-1), self.view)
 
     @eqx.filter_jit
-    def drives(self, starts: Start, driver: Callable[[Pictures], Waypoints] | None = None) -> Drive:
+    def drives(self, starts: Start, driver: Callable[[Pictures], Waypoints] | None) -> Drive:
         """A drive of `max_steps` from each start: the driver's, or else the expert's."""
 
         def step(state: Situation, _: None) -> tuple[Situation, tuple]:
@@ -142,13 +152,8 @@ class Driving(Simulator):
 
     def logs(self, count: int, seed: int = 0) -> list[Scene]:
         """The expert's drives on ordinary streets."""
-        scenes = jax.device_get(self.drives(ordinary_starts(count, seed)).scene)
+        scenes = jax.device_get(self.drives(drawn(ordinary, count, seed), None).scene)
         return [pick(scenes, number) for number in range(count)]
-
-
-@eqx.filter_jit
-def ordinary_starts(count: int, seed: int) -> Start:
-    return jax.vmap(ordinary)(jax.random.split(jax.random.key(seed), count))
 
 
 def environment(**settings: Any) -> gym.Env:

@@ -33,8 +33,8 @@ class Size:
     logs: int = 2500
     steps: int = 75  # of a log, and of a drive
     variations: int = 50  # of each set piece, and of held-out logs
-    angles_deg: tuple[float, ...] = (0, 10, 20, 30, 40, 50, 60)  # of the swerve, for its chart
-    depths_m: tuple[float, ...] = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25)  # of the parked car, likewise
+    angles_deg: tuple[float, ...] = (10, 20, 30, 40, 50, 60, 70)  # of the swerve, for its chart
+    depths_m: tuple[float, ...] = (0.4, 0.6, 0.8, 1.0, 1.2, 1.4, 1.6)  # of the parked car, likewise
 
     @property
     def world(self) -> Driving:
@@ -45,11 +45,12 @@ QUICK = Size(
     ChauffeurNet(
         view=View(16, 8, 2, pixel_m=2.0, waypoints=2, stride=4, frames=2, poses=4),
         width=8,
-        updates=100,
+        updates=200,
+        learning_rate=0.01,
         batch=8,
     ),
     logs=6,
-    steps=40,
+    steps=30,
     variations=6,
     angles_deg=(10, 50),
     depths_m=(0, 1),
@@ -104,7 +105,7 @@ def run(size: Size, seeds: Sequence[int], folder: Path | None = None) -> Outcome
 
 def starts_of(piece: str, size: Size) -> Start:
     seed = TRIAL_SEED + list(SET_PIECES).index(piece)
-    return jax.device_get(SET_PIECES[piece].starts(size.variations, seed))
+    return SET_PIECES[piece].starts(size.variations, seed)
 
 
 def _drive(outcome: Outcome, size: Size, name: str, network: Network | None) -> None:

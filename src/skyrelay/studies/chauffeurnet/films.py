@@ -1,8 +1,9 @@
 """Drives as animated pictures, side by side."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -15,6 +16,7 @@ from skyrelay.worlds.cars import LANE_M
 WIDTH, HEIGHT, PIXELS_PER_M = 240, 380, 8  # of each panel
 BEHIND_M, SMOOTHING = 10.0, 2  # it is drawn this many times too large, and shrunk
 ROAD, ROUTE, OWN, PLAN, CRASH = "#d5dae2", "#c3d2f5", PALETTE[0], PALETTE[1], PALETTE[3]
+FONT = ImageFont.load_default(15)
 LAMPS = {"unknown": SOFT, "green": PALETTE[2], "amber": "#f2b705", "red": "#e02424"}
 
 
@@ -36,7 +38,7 @@ def _frame(drives: Mapping[str, Drive], step: int) -> Image.Image:
         panel = _panel(drive, min(mishaps.tolist(), default=step), CRASH if len(mishaps) else OWN)
         pen = ImageDraw.Draw(panel)
         pen.rectangle((0, 0, WIDTH, 26), "white")
-        pen.text((WIDTH / 2, 13), title, INK, ImageFont.load_default(15), "mm")
+        pen.text((WIDTH / 2, 13), title, INK, FONT, "mm")
         pen.line((0, 0, 0, HEIGHT), LINE, 3)
         frame.paste(panel, (WIDTH * number, 0))
     return frame
@@ -48,33 +50,36 @@ def _panel(drive: Drive, step: int, colour: str) -> Image.Image:
     panel = Image.new("RGB", (WIDTH * SMOOTHING, HEIGHT * SMOOTHING), LAND)
     pen, own = ImageDraw.Draw(panel), pick(scene.ego, step)
     lane = np.exp(1j * (own.heading_rad - drive.standing.angle_rad[step]))
-    camera_m = own.x_m + 1j * own.y_m + 1j * lane * (LANE_M / 2 - drive.standing.left_m[step])
+    camera_m = _points(own) + 1j * lane * (LANE_M / 2 - drive.standing.left_m[step])
 
-    def pixels(points_m: Sequence[complex] | np.ndarray) -> list[tuple[float, float]]:
-        seen_m = (np.asarray(points_m) - camera_m) / lane + BEHIND_M
-        return [(panel.width / 2 - scale * x.imag, panel.height - scale * x.real) for x in seen_m]
+    def pixels(points_m: np.ndarray) -> np.ndarray:
+        seen_m = (points_m - camera_m) / lane + BEHIND_M
+        return np.stack(
+            [panel.width / 2 - scale * seen_m.imag, panel.height - scale * seen_m.real], -1
+        )
 
-    def rectangle(shape: Box | Strip, length_m: float, width_m: float, fill: str) -> None:
-        if abs(shape.x_m + 1j * shape.y_m - camera_m) < 60:
-            corners_m = np.array([1, 1, -1, -1]) * length_m + np.array([1j, -1j, -1j, 1j]) * width_m
-            turned_m = corners_m / 2 * np.exp(1j * shape.heading_rad)
-            pen.polygon(pixels(shape.x_m + 1j * shape.y_m + turned_m), fill)
+    def rectangles(shapes: Box | Strip, fill: str, longer_m: float = 0, wider_m: Any = 0) -> None:
+        sides_m = np.multiply.outer(shapes.length_m + longer_m, [1, 1, -1, -1])
+        sides_m = sides_m + np.multiply.outer(shapes.width_m + wider_m, [1j, -1j, -1j, 1j])
+        centres_m, turns = _points(shapes)[..., None], np.exp(1j * shapes.heading_rad)[..., None]
+        corners = pixels(centres_m + turns * sides_m / 2).reshape(-1, 8)
+        for polygon in corners[np.abs(corners).max(axis=1) < 1.5 * panel.height]:
+            pen.polygon(polygon.tolist(), fill)
 
-    lanes, route = ([Strip(*x) for x in zip(*y, strict=True)] for y in (scene.lanes, scene.route))
-    for piece in lanes:
-        rectangle(piece, piece.length_m + 0.6, piece.width_m + 2 * piece.shoulder_m, LINE)
-    for pieces, fill in (lanes, ROAD), (route, ROUTE):
-        for piece in pieces:
-            rectangle(piece, piece.length_m + 0.3, piece.width_m, fill)
+    # Pieces are drawn a little long, to close the wedges between them on a bend.
+    rectangles(scene.lanes, LINE, 0.6, 2 * scene.lanes.shoulder_m)
+    rectangles(scene.lanes, ROAD, 0.3)
+    rectangles(scene.route, ROUTE, 0.3)
     for number, shade in enumerate(scene.lights[step]):
-        line = pick(scene.stop_lines, number)
-        rectangle(line, 0.8, line.width_m, LAMPS[light_name(shade)])
-    pen.line(pixels((scene.ego.x_m + 1j * scene.ego.y_m)[[0, *range(step + 1)]]), OWN, SMOOTHING)
-    for car in (Box(*x) for x in zip(*pick(scene.cars, step), strict=True)):
-        rectangle(car, car.length_m, car.width_m, SOFT)
-    rectangle(own, own.length_m, own.width_m, colour)
-    if step + 1 < len(drive.waypoints_m):
-        plan_m = drive.waypoints_m[step + 1] @ np.array([1, 1j]) * np.exp(1j * own.heading_rad)
-        for point in pixels(own.x_m + 1j * own.y_m + plan_m):
-            pen.circle(point, 0.35 * scale, PLAN)
+        rectangles(pick(scene.stop_lines, number), LAMPS[light_name(shade)], 0.8)
+    pen.line(pixels(_points(scene.ego)[: step + 1]).ravel().tolist(), OWN, SMOOTHING)
+    rectangles(pick(scene.cars, step), SOFT)
+    rectangles(own, colour)
+    for plan_m in drive.waypoints_m[step + 1 : step + 2] @ np.array([1, 1j]):
+        for point in pixels(_points(own) + plan_m * np.exp(1j * own.heading_rad)):
+            pen.circle(point.tolist(), 0.35 * scale, PLAN)
     return panel.reduce(SMOOTHING)
+
+
+def _points(shapes: Box | Strip) -> np.ndarray:
+    return np.asarray(shapes.x_m + 1j * shapes.y_m)

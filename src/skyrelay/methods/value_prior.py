@@ -21,7 +21,7 @@ from skyrelay.problems import InputError
 from skyrelay.progress import meter
 
 UNLIMITED = 200  # the least horizon of a task with no time limit
-MOST_ENTRIES = 50_000_000  # of a policy; its fit takes about 2 GB
+MOST_ENTRIES = 50_000_000  # of a policy: 400 MB, and a fit holds several copies
 BISECTIONS = 30
 
 

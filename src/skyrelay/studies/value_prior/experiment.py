@@ -23,8 +23,8 @@ NAMES = {
 MAZES = {
     "plain": "Plain maze",
     "twins": "Duplicated actions",
-    "careless": "Mentor without foresight",
-    "rough": "Model without obstacles",
+    "careless": "Careless mentor",
+    "rough": "Rough model",
 }
 STRENGTHS = 0.01, 0.1, 0.3, 1, 3, 10, 30, 1000  # of a Dirichlet prior, in counts for each state
 

@@ -101,7 +101,7 @@ _register("relay-maze", 3, "Gupta et al. 2019: relay learning and its rivals in 
 _register("apprenticeship", 5, "Abbeel and Ng 2004: rewards from demonstrations, grid and highway.")
 _register("dqfd", 5, "Hester et al. 2018: Q-learning with imperfect demonstrations, and without.")
 _register("value-prior", 5, "Syed and Schapire 2007: a prior on a mentor's value, in a maze.")
-_register("shail", 5, "Judah et al. 2014: cloning with a shaping reward, CartPole and highway.")
+_register("shail", 10, "Judah et al. 2014: cloning with a shaping reward, CartPole and highway.")
 _register("sqil", 5, "Reddy et al. 2019: SQIL, GAIL and cloning from starts that were not shown.")
 _register("chauffeurnet", 1, "Bansal et al. 2018: five driving models through three set pieces.")
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.distributions import Categorical, Choice, Gaussian, Squashed, positive
 from skyrelay.learn.networks import Dense, Network
@@ -75,6 +75,13 @@ class Reflex(Actor):
         self, observation: PyTree, carry: None, briefing: None, choose: Choice, key: PRNGKeyArray
     ) -> tuple[Array, None]:
         return choose(self(observation), key), None
+
+    def softened(self, factor: Scalar) -> Self:
+        """With the same likeliest actions, but less sure of them by this factor."""
+        if self.log_spread is not None:
+            return replace(self, log_spread=self.log_spread + jnp.log(factor))
+        last = jax.tree.map(lambda x: x / factor, self.network.layers[-1])
+        return eqx.tree_at(lambda x: x.network.layers[-1], self, last)
 
     def exploring(self, spread: float) -> Self:
         """With the same likeliest actions, and at least this spread around them for now."""

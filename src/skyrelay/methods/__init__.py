@@ -1,5 +1,6 @@
 """One module per published method."""
 
+from skyrelay.methods.apprenticeship import Apprenticeship
 from skyrelay.methods.bc import BC
 from skyrelay.methods.dapg import DAPG
 from skyrelay.methods.distilled_relay import DistilledRelay
@@ -12,6 +13,7 @@ from skyrelay.methods.sac import SAC
 from skyrelay.methods.shail import SHAIL
 from skyrelay.methods.sqil import SQIL
 from skyrelay.methods.trpo import TRPO
+from skyrelay.methods.value_prior import ValuePrior
 
 __all__ = [
     "BC",
@@ -22,8 +24,10 @@ __all__ = [
     "SHAIL",
     "SQIL",
     "TRPO",
+    "Apprenticeship",
     "DQfD",
     "DistilledRelay",
     "OffPolicyRelay",
     "Relay",
+    "ValuePrior",
 ]

@@ -40,6 +40,7 @@ class SAC(Method):
     temperature: float = 0.03  # at first
     rounds: Rounds = Rounds()
     demonstration_share: float = 0.25  # of each batch
+    demonstration_noise: float = 0.0  # on their actions, which run from -1 to 1
     reward_size: float | None = None  # a usual reward; None: the root mean square of those seen
 
     # When starting from a policy, the critics learn alone at first. Then the actor is tethered
@@ -128,9 +129,13 @@ class _SoftActorCritic(Rule):
         )
 
     def update(self, state: _State, replay: Replay, key: PRNGKeyArray) -> tuple[_State, Figures]:
-        sac, keys = self.sac, jax.random.split(key, 3)
+        sac, keys = self.sac, jax.random.split(key, 4)
         rows = replay.draw(sac.batch, sac.demonstration_share, keys[0])
         batch, on = at(replay.rows, rows), replay.stretch(rows, sac.n_steps, sac.discount)
+        if sac.demonstration_noise:
+            noise = sac.demonstration_noise * jax.random.normal(keys[3], batch.action.shape)
+            blurred = jnp.clip(batch.action + noise * (rows < replay.shown)[:, None], -1, 1)
+            batch = batch._replace(action=blurred)
         temperature = jnp.exp(state.log_temperature.model)
         critics, critic_loss = self._judge(state, batch, on, temperature, keys[1])
         state = state._replace(

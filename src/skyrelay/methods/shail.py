@@ -6,6 +6,7 @@ from typing import NamedTuple
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
@@ -14,6 +15,7 @@ from skyrelay.learn.descent import only_if
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures
 from skyrelay.learn.method import Method
+from skyrelay.learn.networks import scaled_to
 from skyrelay.learn.on_policy import Guide
 from skyrelay.learn.padding import padded
 from skyrelay.learn.policy import Policy
@@ -23,25 +25,37 @@ from skyrelay.methods.bc import BC
 from skyrelay.methods.trpo import TRPO
 
 LEAST_MULTIPLIER, MOST_MULTIPLIER = 1e-3, 1e3
+SOFTENINGS = np.geomspace(1, 100, 40)
 
 
 class SHAIL(Method):
     shaping: Reward | None = None  # None: the environment's reward
-    slack: float = 0.05  # how far the mean log-likelihood may fall below the clone's
-    multiplier: float = 1.0  # at first
+    # How far the demonstrations' log-likelihood may fall below the clone's. It is one sum for all
+    # their steps, so the more there are, the less a reward can override them.
+    slack: float = 2.0
+    multiplier: float = 0.1  # at first
     multiplier_rate: float = 0.3
     checked: int = 4096  # the most demonstrated steps on which the constraint is taken
     cloning: BC = BC(hidden=(64, 64))
     trpo: TRPO = TRPO(exploration=0)
 
     def solve(self, problem: Problem) -> Policy:
-        problem.check_environment()
         demos, paid = problem.demos, problem.rewarded(self.shaping) if self.shaping else problem
-        clone = self.cloning.first_actor(problem)
+        clone = problem.start_as(Reflex) or self._clone(problem)
         rows = demos.some_rows(self.checked)
         shown = at(jax.device_get((demos.observations, demos.actions, demos.recorded)), rows)
-        guide = _Likelihood(replace(self, shaping=None), clone, *padded(shown))
-        return self.trpo.guided(replace(paid, start=clone), guide, self.cloning)
+        slack = jnp.float32(self.slack / len(rows))
+        guide = _Likelihood(self.multiplier, self.multiplier_rate, slack, clone, *padded(shown))
+        return self.trpo.guided(replace(paid, start=guide.least_sure()), guide, self.cloning)
+
+    def _clone(self, problem: Problem) -> Reflex:
+        """Scaled to random steps too: a few demonstrations say little of how far states range."""
+        spaces, collector, key = problem.spaces, problem.collector, jax.random.key(problem.run.seed)
+        actor = Reflex.untrained(spaces.layout, spaces.actions, self.cloning.hidden, key)
+        cursor = collector.begin(self.trpo.iteration.copies, key)
+        steps = collector.steps(actor, cursor, self.trpo.iteration.batch, key)[1].flat()
+        actor = scaled_to(scaled_to(actor, problem.demos.some_observations()), steps.before)
+        return self.cloning.solve(replace(problem, start=actor)).actor
 
 
 def next_multiplier(multiplier: Scalar, shortfall: Scalar, rate: float) -> Scalar:
@@ -57,23 +71,25 @@ class _State(NamedTuple):
 
 
 class _Likelihood(Guide):
-    shail: SHAIL
+    multiplier: float
+    rate: float
+    slack: Scalar  # for each step
     clone: Reflex
     observations: PyTree
     actions: Array
     usable: Bool[Array, " row"]
 
     def init(self, key: PRNGKeyArray) -> _State:
-        bound = self._of(self.clone) - self.shail.slack
-        return _State(jnp.float32(self.shail.multiplier), bound, self.clone)
+        bound = self._of(self.clone) - self.slack
+        return _State(jnp.float32(self.multiplier), bound, self.clone)
 
     def update(
         self, state: _State, actor: Reflex, steps: Steps, key: PRNGKeyArray
     ) -> tuple[_State, Figures]:
-        likelihood, shail = self._of(actor), self.shail
+        likelihood = self._of(actor)
         # Aiming at the middle of the slack leaves most iterations within the constraint.
-        shortfall = (state.bound - likelihood) / (shail.slack + 1e-6) + 0.5
-        multiplier = next_multiplier(state.multiplier, shortfall, shail.multiplier_rate)
+        shortfall = (state.bound - likelihood) / (self.slack + 1e-9) + 0.5
+        multiplier = next_multiplier(state.multiplier, shortfall, self.rate)
         faithful = only_if(likelihood >= state.bound, lambda _: actor, state.faithful)
         figures = {"likelihood": likelihood, "bound": state.bound, "multiplier": multiplier}
         return _State(multiplier, state.bound, faithful), figures
@@ -83,6 +99,13 @@ class _Likelihood(Guide):
 
     def result(self, state: _State, actor: Reflex) -> Reflex:
         return state.faithful
+
+    @eqx.filter_jit
+    def least_sure(self) -> Reflex:
+        """The clone, softened by half the slack. One that is sure of itself would try nothing."""
+        likelihoods = jax.lax.map(lambda x: self._of(self.clone.softened(x)), SOFTENINGS)
+        allowed = likelihoods >= likelihoods[0] - self.slack / 2
+        return self.clone.softened(jnp.max(SOFTENINGS * allowed))
 
     @eqx.filter_jit
     def _of(self, actor: Reflex) -> Scalar:

@@ -28,7 +28,7 @@ class SQIL(Method):
     network: QNetwork = QNetwork(hidden=(64, 64), batch=128)
     temperature: float = 0.2
     # For continuous ones:
-    sac: SAC = SAC(hidden=(64, 64), batch=128)
+    sac: SAC = SAC(hidden=(64, 64), batch=128, demonstration_noise=0.2)
 
     def solve(self, problem: Problem) -> Policy:
         discrete = isinstance(problem.spaces.actions, Choices)

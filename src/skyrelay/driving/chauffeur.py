@@ -63,7 +63,7 @@ class Chauffeur:
         """At this time from the scene's start, or else at its end. It sees nothing later."""
         scene, step = _moment(log, time_s)
         moment = around(scene, np.array([step]), self.network.view)
-        return jax.device_get(_thoughts(self.network, pick(moment, 0)))
+        return jax.device_get(_thoughts(self.network, _raster(pick(moment, 0), self.network.view)))
 
     def plan(self, log: Log, time_s: float | None = None) -> "pl.DataFrame":
         """The waypoints from that time on, in the scene's own coordinates."""
@@ -117,8 +117,13 @@ def _waypoints(network: Network, rasters: Float[Any, "raster channel row column"
 
 
 @eqx.filter_jit
-def _thoughts(network: Network, moment: Scene) -> Thoughts:
-    raster = render(moment.seen_from(moment.car(network.view.now)), network.view)
+def _raster(moment: Scene, view: View) -> Pictures:
+    """Apart from the network, because each count of shapes compiles it anew."""
+    return render(moment.seen_from(moment.car(view.now)), view)
+
+
+@eqx.filter_jit
+def _thoughts(network: Network, raster: Pictures) -> Thoughts:
     features = network.features(raster)
     plan = network.plan(raster, features)
     logits = plan.box_logits, network.others(raster, features), network.road_mask(features)

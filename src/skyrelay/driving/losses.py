@@ -1,4 +1,4 @@
-"""The losses of Bansal et al., sections 4.3 and 5.2, each averaged over the waypoints.
+"""The losses of Bansal et al., each averaged over the waypoints.
 
 The paper averages a loss on pixels over the raster. These are counted in areas of the car's box,
 so that they weigh the same at any size of raster.

@@ -54,14 +54,13 @@ def around(log: Scene, nows: np.ndarray, view: View) -> Scene:
 
         return jax.tree.map(take, shapes)
 
-    def fixed(shapes: Any, chosen: np.ndarray | None = None) -> Any:
-        shapes = centred(shapes)
-        return pick(taken(shapes, nearest(shapes) if chosen is None else chosen), np.s_[:, 0])
+    def fixed(shapes: Any, chosen: np.ndarray) -> Any:
+        return pick(taken(centred(shapes), chosen), np.s_[:, 0])
 
     lines, cars = nearest(centred(log.stop_lines), APPROACH_M), centred(pick(log.cars, times))
     scene = Scene(
-        fixed(log.lanes),
-        fixed(log.route),
+        fixed(log.lanes, nearest(centred(log.lanes), log.lanes.shoulder_m.max())),
+        fixed(log.route, nearest(centred(log.route))),
         fixed(log.stop_lines, lines),
         taken(log.lights[times], lines),
         taken(cars, nearest(cars)),

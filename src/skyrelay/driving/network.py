@@ -1,4 +1,4 @@
-"""The feature net, and the agent, perception and road nets that read it (Bansal et al., fig. 2)."""
+"""The feature net, and the agent, perception and road nets that read it."""
 
 from typing import NamedTuple, Self
 
@@ -106,9 +106,14 @@ class Painter(eqx.Module):
         cls, view: View, inputs: int, width: int, pictures: int, random: Generator
     ) -> Self:
         pixels, thin = pictures * CELL**2, max(width // 4, 1)
-        sizes = (inputs, width), (4 * inputs, view.waypoints * width), (pixels, thin)
-        hidden = (Dense.untrained(*x, random) for x in (*sizes, (9 * thin, width), (width, width)))
-        return cls(*[*hidden, Dense.untrained(width, pixels, random, gain=0.3)])
+        return cls(
+            read=Dense.untrained(inputs, width, random),
+            cue=Dense.untrained(4 * inputs, view.waypoints * width, random),
+            recall=Dense.untrained(pixels, thin, random),
+            reach=Dense.untrained(9 * thin, width, random),
+            mix=Dense.untrained(width, width, random),
+            paint=Dense.untrained(width, pixels, random, gain=0.3),
+        )
 
     def prepared(self, features: Features) -> tuple[Cells, Float[Array, "waypoint feature"]]:
         """What every turn shares, and a cue that tells each turn which it is."""
@@ -171,7 +176,7 @@ class Network(eqx.Module):
 
         origin_m = jnp.zeros(2)
         first = dot(origin_m, view), raster[view.channels.index("own box")], origin_m
-        return jax.lax.scan(turn, first, cues, unroll=True)[1]
+        return jax.lax.scan(turn, first, cues, unroll=True)[1]  # unrolled, it trains faster
 
     def others(self, raster: Pictures, features: Features) -> Pictures:
         """Logits of where the other cars will be at each waypoint's time."""
@@ -181,9 +186,8 @@ class Network(eqx.Module):
             logits = self.perception(cells, cue, last)[0] - EMPTY
             return jax.nn.sigmoid(logits), logits[0]
 
-        return jax.lax.scan(
-            turn, raster[self.view.channels.index("cars now"), None], cues, unroll=True
-        )[1]
+        first = raster[self.view.channels.index("cars now"), None]
+        return jax.lax.scan(turn, first, cues, unroll=True)[1]
 
     def road_mask(self, features: Features) -> Picture:
         """As logits."""

@@ -1,4 +1,4 @@
-"""Synthesised swerves: a log bent through a displaced pose and back (the paper's section 5.1)."""
+"""Synthesised swerves: a log bent through a displaced pose and back."""
 
 from math import pi
 

@@ -39,8 +39,8 @@ class Weights(eqx.Module):
     heading: float = 2.0
     speed: float = 0.2
     box: float = 0.2
-    collision: float = 100.0
-    on_road: float = 3.0
+    collision: float = 80.0
+    on_road: float = 15.0
     geometry: float = 1.0
     objects: float = 0.2
     road: float = 1.0
@@ -59,7 +59,7 @@ class ChauffeurNet(eqx.Module):
     rotation_rad: float = radians(25)
     view: View = View()
     width: int = 32
-    updates: int = 12_000
+    updates: int = 16_000
     batch: int = 16
     learning_rate: float = 3e-3
     weight_decay: float = 0.01
@@ -72,11 +72,7 @@ class ChauffeurNet(eqx.Module):
                 _check_setting(jax.tree_util.keystr(path, simple=True, separator="."), value)
 
     def fit(
-        self,
-        logs: Logs,
-        *,
-        seed: int = 0,
-        folder: str | PathLike[str] | None = None,
+        self, logs: Logs, *, seed: int = 0, folder: str | PathLike[str] | None = None
     ) -> Chauffeur:
         """Learn from logs alone: scenes, or the files that hold them.
 
@@ -100,9 +96,8 @@ class ChauffeurNet(eqx.Module):
     def loss(self, examples: Scene, network: Network, key: PRNGKeyArray) -> Scalar:
         units = jax.random.uniform(key, (self.batch, 1 + UNITS))  # each draw is slow to compile
         rows = (units[:, 0] * len(examples.speed_m_s)).astype(int)
-        return jax.vmap(self.example_loss, (None, 0, 0))(
-            network, pick(examples, rows), units[:, 1:]
-        ).mean()
+        each = jax.vmap(self.example_loss, (None, 0, 0))
+        return each(network, pick(examples, rows), units[:, 1:]).mean()
 
     def example_loss(self, network: Network, scene: Scene, units: Units) -> Scalar:
         scene, weight, imitation_weight = self.lesson(scene, units)

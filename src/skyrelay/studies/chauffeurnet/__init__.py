@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
+from scipy.stats import binomtest
 
 from skyrelay.driving.scenes import STEP_S
 from skyrelay.driving.set_pieces import SET_PIECES
 from skyrelay.report.findings import Figure
-from skyrelay.report.study import Chart, Plate, Study, bands
+from skyrelay.report.study import Chart, Estimate, Plate, Study, bands
 from skyrelay.studies.chauffeurnet.claims import RUNGS, judge
 from skyrelay.studies.chauffeurnet.experiment import EXPERT, QUICK, Outcome, Size, run
 
@@ -44,7 +45,7 @@ def reproduce(size: Size, seeds: Sequence[int], folder: Path | None = None) -> S
         columns=COLUMNS,
         results={
             name: {
-                measure: {"mean": outcome.mean(name, measure), "low": None, "high": None}
+                measure: _estimate(outcome, name, measure)
                 for measure in (SET_PIECES if name == EXPERT else COLUMNS)
             }
             for name in NAMES
@@ -61,6 +62,16 @@ def reproduce(size: Size, seeds: Sequence[int], folder: Path | None = None) -> S
     )
 
 
+def _estimate(outcome: Outcome, driver: str, measure: str) -> Estimate:
+    """A share comes with Wilson's interval over the drives."""
+    values = outcome.values(driver, measure)
+    low = high = None
+    if measure in SET_PIECES:
+        share = binomtest(int(values.sum()), len(values))
+        low, high = map(float, share.proportion_ci(method="wilson"))
+    return {"mean": float(values.mean()), "low": low, "high": high}
+
+
 def _failures(outcome: Outcome) -> list[str]:
     notes, endings = [], pl.DataFrame(outcome.endings)
     for (piece,), all_drives in endings.group_by("piece", maintain_order=True):
@@ -74,7 +85,7 @@ def _failures(outcome: Outcome) -> list[str]:
 def _charts(outcome: Outcome) -> list[Chart]:
     def lines(measure: str, scale: float = 1) -> dict[str, pl.DataFrame]:
         scores = outcome.scores.filter(pl.col("driver").is_in(RUNGS), measure=measure)
-        means = bands(scores.with_columns(scale * pl.col("value")), "driver", "x", "value")
+        means = bands(scores.with_columns(pl.col("value") * scale), "driver", "x", "value")
         return {rung: line.select("x", "y") for rung, line in means.items()}
 
     return [

@@ -4,7 +4,7 @@ from skyrelay.report.study import Claim
 from skyrelay.studies.chauffeurnet.experiment import EXPERT, Outcome
 
 RUNGS = "M0", "M1", "M2", "M3", "M4"
-# Bansal et al., figure 7: the share of 20 variations with the good outcome, in per cent.
+# Bansal et al.: the share of 20 variations with the good outcome, in per cent.
 PUBLISHED = {
     "parked": (20, 55, 40, 55, 90),
     "swerve": (0, 50, 50, 100, 100),

@@ -76,8 +76,11 @@ class Outcome:
     def scores(self) -> pl.DataFrame:
         return pl.DataFrame(self.rows, infer_schema_length=None)
 
+    def values(self, driver: str, measure: str) -> np.ndarray:
+        return self.scores.filter(driver=driver, measure=measure)["value"].to_numpy()
+
     def mean(self, driver: str, measure: str) -> float:
-        return float(self.scores.filter(driver=driver, measure=measure)["value"].to_numpy().mean())
+        return float(self.values(driver, measure).mean())
 
     def share(self, driver: str, piece: str, outcome: str) -> float:
         endings = pl.DataFrame(self.endings).filter(driver=driver, piece=piece)

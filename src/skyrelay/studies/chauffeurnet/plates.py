@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgb
 
 from skyrelay.driving.chauffeur import Thoughts
 from skyrelay.driving.rasters import Picture
-from skyrelay.driving.scenes import STEP_S, pick
+from skyrelay.driving.scenes import STEP_S, Scene, pick
 from skyrelay.driving.set_pieces import SET_PIECES
 from skyrelay.driving.view import View
 from skyrelay.report.plots import LINE, PALETTE, SOFT, blank_figure, picture
@@ -17,30 +17,30 @@ from skyrelay.studies.chauffeurnet.claims import RUNGS
 from skyrelay.studies.chauffeurnet.experiment import EXPERT, Outcome
 from skyrelay.studies.chauffeurnet.films import film
 
-FILMED_STEPS = {"parked": 30, "swerve": 25, "slow": 35, "ordinary": 75}
+NEAR_M = 12.0
+FILMED_STEPS = {"parked": 50, "swerve": 25, "slow": 35, "ordinary": 75}
 
 
 def plates(outcome: Outcome) -> Iterator[Plate]:
     driver, logs = outcome.drivers["M4"], outcome.trials[EXPERT, "ordinary"].drives.scene
-    # A held-out moment with much in it: cars and a light near the expert, who is moving.
-    ego = pick(logs.ego, np.s_[..., None])
-    near = [
-        (
-            np.hypot(
-                x.x_m - ego.x_m - 12 * np.cos(ego.heading_rad),
-                x.y_m - ego.y_m - 12 * np.sin(ego.heading_rad),
-            )
-            < 12
-        ).sum(axis=2)
-        for x in (logs.cars, pick(logs.stop_lines, np.s_[:, None]))
-    ]
-    interest = near[0] + 2 * near[1] + logs.speed_m_s / 5
-    log, step = np.unravel_index(interest.argmax(), interest.shape)
-    thoughts = driver.thoughts(pick(logs, log), STEP_S * int(step))
+    log, step = _busiest(logs)
+    thoughts = driver.thoughts(pick(logs, log), STEP_S * step)
     yield _inputs(thoughts, driver.network.view)
     yield _heatmaps(thoughts, driver.network.view)
     for piece, steps in FILMED_STEPS.items():
         yield _drives(outcome, piece, steps)
+
+
+def _busiest(logs: Scene) -> tuple[int, int]:
+    """The log and step with most to see: cars and a light just ahead of an ego that is moving."""
+    ego = pick(logs.ego, np.s_[..., None])
+    ahead_m = ego.x_m + 1j * ego.y_m + NEAR_M * np.exp(1j * ego.heading_rad)
+    cars, lines = (
+        (np.abs(x.x_m + 1j * x.y_m - ahead_m) < NEAR_M).sum(axis=2)
+        for x in (logs.cars, pick(logs.stop_lines, np.s_[:, None]))
+    )
+    interest = cars + 2 * lines + logs.speed_m_s / 5
+    return divmod(int(interest.argmax()), interest.shape[1])
 
 
 def _inputs(thoughts: Thoughts, view: View) -> Plate:

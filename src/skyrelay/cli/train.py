@@ -1,7 +1,6 @@
 """`skyrelay train`."""
 
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +8,7 @@ import typer
 
 from skyrelay.cli import inputs, options
 from skyrelay.cli.console import notes, results
+from skyrelay.flight.method_names import FlightMethod
 from skyrelay.problems import InputError
 
 if TYPE_CHECKING:
@@ -21,19 +21,15 @@ if TYPE_CHECKING:
 SUMMARY_FLIGHTS = 100
 
 
-class Method(StrEnum):
-    RELAY = "relay"
-    RELAY_IMITATION = "relay-imitation"
-
-
 @inputs.reads_files
 def train(
     files: inputs.Files,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
     reader: inputs.Reader,
     method: Annotated[
-        Method, typer.Option(help="relay-imitation skips fine-tuning.")
-    ] = Method.RELAY,
+        FlightMethod,
+        typer.Option(help="relay-imitation skips fine-tuning; the last three train a flat policy."),
+    ] = "relay",
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help="Use only flights that ended before this.")
     ] = None,
@@ -46,15 +42,13 @@ def train(
 ) -> None:
     """Learn from recorded flights, and write a model."""
     from skyrelay.flight.predictor import Predictor
-    from skyrelay.flight.training import Effort
 
     inputs.check_output(out, [*files, *(weather or ()), *(plans or ())])
     points = reader.flights(files).points
     points = _on_route(points, route) if route else points
     points = _ended_before(points, until) if until else points
-    effort = Effort() if method is Method.RELAY else Effort(iterations=0)
     known = {"weather": weather or None, "plans": reader.plans(plans)}
-    predictor = Predictor.train(points, **known, seed=seed, effort=effort)
+    predictor = Predictor.train(points, **known, method=method, seed=seed)
     predictor.save(out)
     results.print(_describe(predictor.findings))
     results.print(f"Wrote {out}. It holds the recorded flights: sharing it shares them.")

@@ -11,13 +11,13 @@ import polars as pl
 from jaxtyping import Array, PyTree
 
 from skyrelay.flight.chart import from_chart
+from skyrelay.flight.follower import FlightPolicy
 from skyrelay.flight.levels import Briefing
 from skyrelay.flight.moments import Moments
 from skyrelay.flight.planner import Plan
 from skyrelay.flight.simulator import STEP_S, Aircraft, FlightSimulator
 from skyrelay.flight.sorties import Sorties
 from skyrelay.learn.episodes import Task, at
-from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.tracks.geodesy import KM_S_PER_KT, degrees
 from skyrelay.tracks.table import TIME
 
@@ -34,7 +34,7 @@ def in_batches(function: Callable[[PyTree], PyTree], inputs: PyTree) -> PyTree:
     return jax.tree.map(lambda *x: np.concatenate(x)[:count], *parts)
 
 
-def fly(policy: RelayPolicy, tasks: Task, plans: Plan, now: Moments) -> pl.DataFrame:
+def fly(policy: FlightPolicy, tasks: Task, plans: Plan, now: Moments) -> pl.DataFrame:
     """Every step to touchdown of each task, under its number in the column `task`."""
     durations_s, parts = np.minimum(plans.time_s[:, -1], tasks.goal[:, 3]), []
     for batch in _batches(np.argsort(durations_s)):
@@ -64,7 +64,7 @@ def _batches(numbers: np.ndarray) -> np.ndarray:
 
 
 @eqx.filter_jit
-def _fly_on(policy: RelayPolicy, tasks: Task, plans: Plan) -> tuple[Array, Array, Array]:
+def _fly_on(policy: FlightPolicy, tasks: Task, plans: Plan) -> tuple[Array, Array, Array]:
     def one(number: Array, plan: Plan) -> tuple[Array, Array, Array]:
         task, simulator = at(tasks, number), FlightSimulator()
         steps = Sorties(tasks=tasks, max_steps=LEGS * policy.period).flown(

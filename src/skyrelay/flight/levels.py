@@ -13,6 +13,7 @@ from skyrelay.flight.features import FRESHNESS, INVENTED, LIKENESS_FEATURES, OWN
 from skyrelay.flight.networks import Scaler, perceptron
 from skyrelay.flight.planner import Opinion, Plan, Planner
 from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, Aircraft, Waypoints
+from skyrelay.learn.actors import Actor
 from skyrelay.learn.distributions import Gaussian, positive
 from skyrelay.learn.goals import Goal, Observation, Offset
 from skyrelay.learn.hierarchy import HighLevel, LowLevel, RelayPolicy
@@ -76,8 +77,8 @@ class Navigator(HighLevel):
 
     def __call__(self, observation: Observation, goal: Goal, briefing: Briefing) -> Gaussian:
         plan = jax.lax.stop_gradient(briefing.plan)
-        knots = jnp.vstack([plan.place_km, plan.altitude_ft, plan.time_s])
-        here = _nearest(knots, observation[:4])
+        knots = knots_of(plan)
+        here = nearest(knots, observation[:4])
         off = observation[:4] - here
         left_s = plan.time_s[-1] - here[3]
         features = jnp.stack(
@@ -98,7 +99,7 @@ class Navigator(HighLevel):
         # Whatever the network says, nothing is left of the distance by the end of the plan.
         fade = jnp.clip(1 - ahead_s / (left_s + 1), 0, 1)
         kept = off[:3] * fade * jnp.stack([keep_km, keep_km, keep_ft])
-        waypoint = _at(knots, due_s)[:3] + kept
+        waypoint = point_at(knots, due_s)[:3] + kept
         spread = positive(said[3:], 0.1)[jnp.array([0, 0, 1, 2])] * jnp.array([1, 1, 300, 1])
         return Gaussian(jnp.append(waypoint, observation[3] + ahead_s), spread)
 
@@ -118,12 +119,16 @@ def _blurred(context: Context, key: PRNGKeyArray) -> Context:
     )
 
 
-def _at(knots: Float[Array, "4 knot"], time_s: Scalar) -> Float[Array, "4"]:
+def knots_of(plan: Plan) -> Float[Array, "4 knot"]:
+    return jnp.vstack([plan.place_km, plan.altitude_ft, plan.time_s])
+
+
+def point_at(knots: Float[Array, "4 knot"], time_s: Scalar) -> Float[Array, "4"]:
     legs = jnp.diff(knots)
     return knots[:, 0] + legs @ jnp.clip((time_s - knots[3, :-1]) / (legs[3] + 1e-6), 0, 1)
 
 
-def _nearest(knots: Float[Array, "4 knot"], point: Float[Array, "4"]) -> Float[Array, "4"]:
+def nearest(knots: Float[Array, "4 knot"], point: Float[Array, "4"]) -> Float[Array, "4"]:
     """The point of the plan nearest to the aircraft; time tells apart the laps of a hold."""
     scale = jnp.array(AS_KM)[:, None]
     legs, away = jnp.diff(knots) * scale, (point[:, None] - knots[:, :-1]) * scale
@@ -163,8 +168,8 @@ class Pilot(LowLevel):
         return Gaussian(self.linear(direct) + correction, positive(spread - 1, 0.02))
 
 
-def opinion_of(policy: RelayPolicy, context: Context) -> Opinion:
-    return policy.high.prepare(context).opinion
+def opinion_of(policy: Actor, context: Context) -> Opinion:
+    return policy.prepare(context).opinion
 
 
 def blank_policy() -> RelayPolicy:

@@ -18,14 +18,15 @@ from skyrelay.flight.archive import Archive, Ints
 from skyrelay.flight.circumstances import Circumstances
 from skyrelay.flight.context import Context
 from skyrelay.flight.departures import departure
+from skyrelay.flight.follower import FlightPolicy, Follower
 from skyrelay.flight.forecast import Forecast, caveats
 from skyrelay.flight.history import flight_ids, instructive
 from skyrelay.flight.knowledge import Knowledge
 from skyrelay.flight.levels import blank_policy
+from skyrelay.flight.method_names import FLAT_METHODS, METHODS, FlightMethod
 from skyrelay.flight.precedents import Visibility
 from skyrelay.flight.requests import Requests, in_the_air
 from skyrelay.flight.training import Effort, Findings, train_policy
-from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.learn.saving import arrays_of, with_arrays
 from skyrelay.problems import InputError
 from skyrelay.progress import track
@@ -42,13 +43,13 @@ Outlook = Callable[[Knowledge, Aims, Archive, Ints], Visibility]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
-    """A relay policy, with the recorded flights that it consults.
+    """A policy, with the recorded flights that it consults.
 
     Flights, `traffic` and `plans` may be files, folders, globs or frames, and `weather` may be
     files or an xarray Dataset.
     """
 
-    policy: RelayPolicy
+    policy: FlightPolicy
     history: pl.DataFrame
     findings: Findings
 
@@ -59,10 +60,13 @@ class Predictor:
         *,
         weather: Any = None,
         plans: Any = None,
+        method: FlightMethod = "relay",
         seed: int = 0,
         effort: Effort | None = None,
     ) -> Self:
         """Learn from recorded flights. Partial ones, and those with no destination, teach too."""
+        if method not in METHODS:
+            raise InputError(f"`method` is one of {', '.join(METHODS)}, not {method!r}.")
         points, known = read_flights(flights), Circumstances.read(weather=weather, plans=plans)
         history, left_out = instructive(points)
         names = flight_ids(history)
@@ -74,7 +78,7 @@ class Predictor:
         known.check_covers(history)
         history = known.with_winds(history)
         routes = known.routes(points.filter(pl.col("flight_id").is_in(names.implode())))
-        findings = Findings(len(names), left_out, with_plans=len(routes))
+        findings = Findings(len(names), left_out, len(routes), method)
         policy, findings = train_policy(
             history, routes, known.weather, findings, effort or Effort(), seed
         )
@@ -157,7 +161,9 @@ class Predictor:
     def load(cls, path: str | PathLike[str]) -> Self:
         weights, history, facts = model_file.read(Path(path))
         try:
-            return cls(with_arrays(blank_policy(), weights), history, Findings(**facts))
+            findings, relay = Findings(**facts), blank_policy()
+            blank = Follower.blank(relay) if findings.method in FLAT_METHODS else relay
+            return cls(with_arrays(blank, weights), history, findings)
         except (TypeError, ValueError) as problem:
             raise model_file.MODEL_FILE.damaged(Path(path)) from problem
 

@@ -1,16 +1,18 @@
 """Flights to be flown, as the `Simulator` that collectors step."""
 
+from typing import Self
+
 import gymnasium as gym
 import jax
 import numpy as np
 from jaxtyping import Array, Bool, Int, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.flight.simulator import Aircraft, FlightSimulator
+from skyrelay.learn.actors import Actor
 from skyrelay.learn.collector import Steps
 from skyrelay.learn.distributions import likeliest
-from skyrelay.learn.episodes import Task, at
+from skyrelay.learn.episodes import Episodes, Task, at
 from skyrelay.learn.goals import Observation
-from skyrelay.learn.hierarchy import RelayPolicy
 from skyrelay.learn.simulated import Simulated
 from skyrelay.learn.simulator import Simulator
 
@@ -22,6 +24,12 @@ class Sorties(Simulator):
 
     tasks: Task
     max_steps: int
+
+    @classmethod
+    def of(cls, demos: Episodes) -> Self:
+        """With time for nearly all of these flights, and half as long again."""
+        tasks = Task(demos.observations[demos.first], demos.goals, demos.contexts, demos.outcomes)
+        return cls(tasks=tasks, max_steps=int(1.5 * np.quantile(demos.lengths, 0.98)) + 30)
 
     @property
     def observation_space(self) -> gym.Space:
@@ -51,7 +59,7 @@ class Sorties(Simulator):
     def context(self, state: Sortie) -> PyTree:
         return at(self.tasks.context, state[0])
 
-    def flown(self, policy: RelayPolicy, number: Int[Array, ""], briefing: PyTree) -> Steps:
+    def flown(self, policy: Actor, number: Int[Array, ""], briefing: PyTree) -> Steps:
         """One task, by the policy's likeliest actions."""
         start = number, self.tasks.start[number]
         return Simulated(self).roll_out(policy, start, briefing, likeliest, jax.random.key(0))

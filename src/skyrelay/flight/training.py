@@ -14,8 +14,11 @@ from skyrelay.flight.context import Context
 from skyrelay.flight.demonstrations import demonstrations
 from skyrelay.flight.drills import drill_loss
 from skyrelay.flight.flying import in_batches
+from skyrelay.flight.follower import FlightPolicy
+from skyrelay.flight.following import follower
 from skyrelay.flight.history import flight_ids
 from skyrelay.flight.levels import PERIOD, Briefing, Navigator, Pilot, opinion_of
+from skyrelay.flight.method_names import FLAT_METHODS
 from skyrelay.flight.outcome import Outcome, briefing_loss, lateness
 from skyrelay.flight.questions import Examiner, Routes
 from skyrelay.flight.simulator import Waypoints
@@ -57,6 +60,7 @@ class Findings:
     flights: int
     left_out: dict[str, int]
     with_plans: int
+    method: str = "relay"
     held_out: list[str] = field(default_factory=list)
     tuning_gain: float | None = None  # the share by which fine-tuning lowered the error
     tuning_doubt: float | None = None  # the standard error of that
@@ -70,8 +74,11 @@ def train_policy(
     findings: Findings,
     effort: Effort,
     seed: int,
-) -> tuple[RelayPolicy, Findings]:
-    """Clone both levels, fine-tune them if that helps, and calibrate the landing interval."""
+) -> tuple[FlightPolicy, Findings]:
+    """Clone both levels, fine-tune them if that helps, and calibrate the landing interval.
+
+    A flat method keeps the plans of the clone, and learns to fly them.
+    """
     run = Run(seed)
     rng, everything = np.random.default_rng(seed), Archive.of(history)
     latest = _latest(everything)
@@ -84,8 +91,14 @@ def train_policy(
         demos = demonstrations(archive, examiner.ask(effort.questions), weather)
     relay = flight_relay(effort)
     policy = relay.imitate(untrained(demos, seed), lessons_of(demos), run)
+
+    def finished(policy: RelayPolicy, widening: float) -> FlightPolicy:
+        policy = eqx.tree_at(lambda p: p.high.widening, policy, jnp.float32(widening))
+        flat = findings.method in FLAT_METHODS
+        return follower(policy, demos, findings.method, effort.iterations, seed) if flat else policy
+
     if not len(latest):
-        return _widened(policy, USUAL_WIDENING), findings
+        return finished(policy, USUAL_WIDENING), findings
 
     examiner = replace(examiner, archive=everything, flights=latest, routes=routes)
     before_s = everything.time_s[everything.last[latest]].min()
@@ -94,7 +107,7 @@ def train_policy(
         for each in examiner.ask(min(HELD_OUT_QUESTIONS, effort.questions))
     ]
     exam = demonstrations(everything, asked, weather)
-    if effort.iterations:
+    if effort.iterations and findings.method == "relay":
         tuned = fine_tuned(relay, policy, demos, effort, seed)
         with working("Judging fine-tuning"):
             before, after = (rollout_errors(each, exam) for each in (policy, tuned))
@@ -103,9 +116,8 @@ def train_policy(
             findings, tuning_gain=gain, tuning_doubt=doubt, tuned=gain > CLEAR_GAIN * doubt
         )
         policy = tuned if findings.tuned else policy
-    return _widened(
-        policy, _widening(policy, exam, int(everything.finished[latest].sum()))
-    ), findings
+    widening = _widening(policy, exam, int(everything.finished[latest].sum()))
+    return finished(policy, widening), findings
 
 
 def untrained(demos: Episodes, seed: int) -> RelayPolicy:
@@ -143,19 +155,15 @@ def fine_tuned(
     relay: Relay, policy: RelayPolicy, demos: Episodes, effort: Effort, seed: int
 ) -> RelayPolicy:
     steps = int(effort.iterations * relay.tasks * relay.attempts * demos.lengths.mean())
-    return relay.fine_tune(policy, lessons_of(demos), Simulated(_sorties(demos)), steps, Run(seed))
+    return relay.fine_tune(
+        policy, lessons_of(demos), Simulated(Sorties.of(demos)), steps, Run(seed)
+    )
 
 
 def rollout_errors(policy: RelayPolicy, exam: Episodes) -> np.ndarray:
     """Position, altitude and landing-time error in one number (the simulator's), per episode."""
-    sorties = _sorties(exam)
+    sorties = Sorties.of(exam)
     return in_batches(lambda x: _errors(policy, sorties, x), np.arange(len(exam)))
-
-
-def _sorties(demos: Episodes) -> Sorties:
-    """With time for nearly all of these flights, and half as long again."""
-    tasks = Task(demos.observations[demos.first], demos.goals, demos.contexts, demos.outcomes)
-    return Sorties(tasks=tasks, max_steps=int(1.5 * np.quantile(demos.lengths, 0.98)) + 30)
 
 
 @eqx.filter_jit
@@ -196,7 +204,3 @@ def _lateness(policy: RelayPolicy, contexts: Context, outcomes: Outcome) -> Arra
         return late / opinion.spread[(late > 0).astype(int)]
 
     return jax.vmap(one)(contexts, outcomes)
-
-
-def _widened(policy: RelayPolicy, factor: float) -> RelayPolicy:
-    return eqx.tree_at(lambda p: p.high.widening, policy, jnp.float32(factor))

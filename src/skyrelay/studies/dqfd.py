@@ -1,8 +1,9 @@
 """DQfD against DQN, cloning and its demonstrator. See docs/methods/dqfd.md."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+import equinox as eqx
 import jax
 import numpy as np
 import polars as pl
@@ -27,8 +28,7 @@ LANDER_SLIPS, ROOMS_SLIPS = 0.3, 0.65
 EARLY = "Lunar Lander, mean of the first third"
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(eqx.Module):
     lander_steps: int = 150_000
     rooms_steps: int = 120_000
     evaluations: int = 12  # a multiple of 3
@@ -70,7 +70,7 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
     results = trials.results | {name: {} for name in ablations}
     return Study(
         title="Deep Q-learning from Demonstrations",
-        data="Simulated: Gymnasium's Lunar Lander and two rooms in pixels, with scripted demonstrators",
+        data="Simulated: Lunar Lander and two rooms in pixels, with scripted demonstrators",
         claims=[
             *(claim for task in (lander, rooms) for claim in _claims(trials, task)),
             *(_ablation(name, starts) for name in ablations),

@@ -75,8 +75,7 @@ WORLDS = (
 )
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(eqx.Module):
     worlds: tuple[World, ...] = WORLDS
     evaluations: int = 10
     episodes: int = 100  # in each
@@ -123,8 +122,8 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
     constraint = Claim(
         "The demonstrations stay about as likely as under cloning",
         "the method's constraint",
-        f"{len(lost)} policies lose at most {max(lost):.2f} in log-likelihood, of {SHAIL().slack:g} "
-        "allowed",
+        f"{len(lost)} policies lose at most {max(lost):.2f} in log-likelihood, "
+        f"of {SHAIL().slack:g} allowed",
         max(lost) <= SHAIL().slack,
     )
     return Study(

@@ -1,9 +1,10 @@
 """SQIL, GAIL and cloning, from starts that no demonstration shows. See docs/methods/sqil.md."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+import equinox as eqx
 import gymnasium as gym
 import jax
 import numpy as np
@@ -22,8 +23,7 @@ LEVEL = 20.0  # returns this close are the same
 UPRIGHT, BALANCING_STEPS = 0.3, 30  # the demonstrator's widest start, in rad and rad/s
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(eqx.Module):
     lander_steps: int = 300_000
     pendulum_steps: int = 150_000  # 0: the task is left out
     evaluations: int = 5
@@ -87,7 +87,7 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
         columns={task.name: Figure(task.name.split()[-1], "return", 0) for task in tasks},
         results=trials.results,
         method=(
-            f"The last policy's likeliest actions in {size.episodes} episodes, as the mean of seeds "
+            f"The last policy's best actions in {size.episodes} episodes, as the mean of seeds "
             f"{', '.join(map(str, seeds))}. No learner sees a reward. {size.landings} landings are "
             "shown from the usual start; learners start tilted and far to a side. The pendulum is "
             "shown nearly upright, and starts anywhere."

@@ -1,6 +1,6 @@
 """Fitting agents on tasks with several seeds, and keeping what each earned along the way."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,9 +90,7 @@ class Trials:
         rows = pl.concat([rows, level.with_columns(steps=pl.lit(task.steps, pl.Int64))])
         return bands(rows.with_columns(pl.col("steps") / 1000), "agent", "steps", "earned")
 
-    def chart(
-        self, task: Task, agents: Mapping[str, Any] | tuple[str, ...], title: str = ""
-    ) -> Chart:
+    def chart(self, task: Task, agents: tuple[str, ...], title: str = "") -> Chart:
         curves = self.curves(task)
         return Chart(title or task.name, "Thousand steps", "Return", {x: curves[x] for x in agents})
 

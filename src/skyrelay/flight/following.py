@@ -1,0 +1,101 @@
+"""Teaching a `Follower` by cloning, SQIL or SHAIL, as a user of the library would."""
+
+from dataclasses import replace
+
+import equinox as eqx
+import gymnasium as gym
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, PRNGKeyArray, Scalar
+
+from skyrelay.flight.answering import plans_of
+from skyrelay.flight.flying import in_batches
+from skyrelay.flight.follower import ENVELOPE, HIDDEN, VIEWS, Follower, view
+from skyrelay.flight.levels import knots_of, nearest
+from skyrelay.flight.planner import Plan
+from skyrelay.flight.simulator import ACTION_UNITS, Aircraft
+from skyrelay.flight.sorties import Sortie, Sorties
+from skyrelay.learn.episodes import Episodes, at
+from skyrelay.learn.hierarchy import RelayPolicy
+from skyrelay.learn.method import Method
+from skyrelay.learn.off_policy import Rounds
+from skyrelay.learn.on_policy import TrustRegion
+from skyrelay.learn.simulator import Simulator
+from skyrelay.methods import BC, SHAIL, SQIL, TRPO
+
+EPISODES = 3000  # of the demonstrations
+CLONING = BC(HIDDEN, updates=8000, batch=256)
+# Each method after cloning, and its steps in the simulator for each iteration of `Effort`.
+TUNING: dict[str, tuple[Method, int]] = {
+    "sqil": (SQIL(rounds=Rounds(512, 0.125, copies=32)), 12_000),
+    "shail": (SHAIL(trpo=TRPO(iteration=TrustRegion(8192, copies=64), exploration=0)), 50_000),
+}
+ASTRAY_KM, ASTRAY_FT, ARRIVAL = 5.0, 2000.0, 10.0
+
+
+class Following(Simulator):
+    """Flights with their plans. The reward is SHAIL's shaping: arrive, within the envelope."""
+
+    sorties: Sorties
+    plans: Plan
+
+    @property
+    def max_steps(self) -> int:  # type: ignore[override]
+        return self.sorties.max_steps
+
+    @property
+    def observation_space(self) -> gym.Space:
+        return VIEWS
+
+    @property
+    def action_space(self) -> gym.Space:
+        return ENVELOPE
+
+    def reset(self, key: PRNGKeyArray) -> Sortie:
+        return self.sorties.reset(key)
+
+    def observe(self, state: Sortie) -> Array:
+        return view(state[1], at(self.plans, state[0]))
+
+    def step(
+        self, state: Sortie, action: Array, key: PRNGKeyArray
+    ) -> tuple[Sortie, Scalar, Bool[Array, ""]]:
+        """Arriving pays. Straying from the way there costs, and so does a change of speed too great."""
+        (number, after), _, arrived = self.sorties.step(state, action, key)
+        off = after[:4] - nearest(knots_of(at(self.plans, number)), after[:4])
+        astray = jnp.log1p(jnp.hypot(off[0], off[1]) / ASTRAY_KM + jnp.abs(off[2]) / ASTRAY_FT)
+        refused = jnp.abs(action[1] - Aircraft(*after).speed_km_s / ACTION_UNITS[1])
+        return (number, after), ARRIVAL * arrived - astray - refused, arrived
+
+
+def follower(
+    relay: RelayPolicy, demos: Episodes, method: str, iterations: int, seed: int
+) -> Follower:
+    """A policy that flies the plans of `relay`, learned by the method of this name."""
+    demos = demos.subset(np.random.default_rng(seed).permutation(len(demos))[:EPISODES])
+    sorties = Sorties.of(replace(demos, contexts=None, outcomes=None))
+    env = Following(sorties, plans_of(relay, demos.contexts)[0])
+    shown = _as_viewed(demos, env)
+    policy = CLONING.fit(shown, env, seed=seed)
+    if method in TUNING:
+        tuning, steps = TUNING[method]
+        policy = tuning.fit(shown, env, steps=steps * iterations, seed=seed, start=policy)
+    return Follower(relay.high, policy.actor, policy.spaces.actions)
+
+
+def _as_viewed(demos: Episodes, env: Following) -> Episodes:
+    states = np.repeat(np.arange(len(demos)), demos.lengths + 1), np.asarray(demos.observations)
+    return Episodes(
+        in_batches(lambda some: _views(env, some), states),
+        np.clip(demos.actions, ENVELOPE.low, ENVELOPE.high),
+        demos.first,
+        demos.last,
+        demos.recorded,
+        terminated=demos.outcomes.finished | jnp.isfinite(demos.goals[:, 3]),
+    )
+
+
+@eqx.filter_jit
+def _views(env: Following, states: Sortie) -> Array:
+    return jax.vmap(env.observe)(states)

@@ -6,8 +6,8 @@ from gymnasium.utils.env_checker import check_env
 
 from skyrelay.driving import Driving, View
 from skyrelay.driving.controller import controls
-from skyrelay.driving.scenes import pick
 from skyrelay.driving.set_pieces import SET_PIECES
+from skyrelay.driving.streets import AMBER_S, GREEN_S, START_M
 
 COUNT = 60
 
@@ -49,16 +49,14 @@ def test_judges_tell_a_car_that_stops_strays_or_crashes(trials):
     assert judged("swerve", off_road=True) == {"leaves the road"}
 
 
-def test_driving_blindly_on_hits_cars_runs_lights_and_leaves_the_road(trials):
-    world = Driving(max_steps=75)
-    straight_on_m = np.outer(world.view.waypoint_s, [9, 0]).astype(np.float32)
-    starts = jax.tree.map(lambda *x: np.concatenate(x), trials["slow"][0], trials["ordinary"][0])
-    standing = jax.device_get(world.drives(starts, lambda _: straight_on_m).standing)
-    slow, ordinary = pick(standing, slice(COUNT)), pick(standing, slice(COUNT, None))
-    assert slow.collided.any(axis=1).all()
-    assert not (slow.off_road | slow.ran_red).any()
-    assert ordinary.off_road.any()
-    assert ordinary.ran_red.any()
+def test_a_start_too_late_to_save_is_seen_to_collide_run_the_light_or_leave_the_road(trials):
+    starts = jax.tree.map(np.copy, trials["slow"][0])
+    starts.traffic.along_m[0, 0] = START_M + 6
+    starts.street.stop_m[1, 0], starts.street.phase_s[1, 0] = START_M + 4, GREEN_S + AMBER_S
+    starts.left_m[2], starts.angle_rad[2] = -3.5, -1
+    standing = jax.device_get(Driving(max_steps=75).drives(starts, None).standing)
+    mishaps = standing.collided, standing.ran_red, standing.off_road
+    assert [np.flatnonzero(x.any(axis=1)).tolist() for x in mishaps] == [[0], [1], [2]]
 
 
 def test_the_controller_follows_an_arc_keeps_time_and_stands():

@@ -5,6 +5,7 @@ from base64 import b64decode
 from dataclasses import replace
 from io import BytesIO
 
+import jax
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,6 +16,14 @@ from skyrelay.report.study import write_study
 from skyrelay.studies.chauffeurnet import QUICK, reproduce
 from skyrelay.studies.chauffeurnet.claims import RUNGS, judge
 from skyrelay.studies.chauffeurnet.experiment import HELD_OUT_SEED, TRAINING_SEED, Outcome
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _hasty_compiler():
+    """Nearly all the time here goes on compiling."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture(scope="module")

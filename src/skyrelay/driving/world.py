@@ -89,9 +89,8 @@ class Driving(Simulator):
             along_m = jnp.maximum(START_M + way_m * jnp.cos(angle_rad), 0)
             x_m, y_m, heading_rad = street.place(along_m, left_m + way_m * jnp.sin(angle_rad))
             then = traffic._replace(along_m=traffic.along_m + time_s * traffic.speed_m_s)
-            return _snapshot(
-                street, then, time_s, Car(x_m, y_m, heading_rad + angle_rad, speed_m_s)
-            )
+            car = Car(x_m, y_m, heading_rad + angle_rad, speed_m_s)
+            return _snapshot(street, then, time_s, car)
 
         past = jax.vmap(earlier)(STEP_S * jnp.arange(-self.view.now, 1))
         return Situation(street, traffic, jnp.zeros(()), Scene._make(street.map() + past))
@@ -151,9 +150,10 @@ class Driving(Simulator):
         return jax.vmap(drive)(starts)
 
     def logs(self, count: int, seed: int = 0) -> list[Scene]:
-        """The expert's drives on ordinary streets."""
-        scenes = jax.device_get(self.drives(drawn(ordinary, count, seed), None).scene)
-        return [pick(scenes, number) for number in range(count)]
+        """The expert's drives on ordinary streets, for `max_steps` or to the street's end."""
+        scenes, standing, _ = jax.device_get(self.drives(drawn(ordinary, count, seed), None))
+        steps = (standing.along_m <= END_M).sum(axis=1)
+        return [pick(scenes, number).during(slice(x)) for number, x in enumerate(steps)]
 
 
 def environment(**settings: Any) -> gym.Env:

@@ -45,7 +45,7 @@ QUICK = Size(
     ChauffeurNet(
         view=View(16, 8, 2, pixel_m=2.0, waypoints=2, stride=4, frames=2, poses=4),
         width=8,
-        updates=200,
+        updates=100,
         learning_rate=0.01,
         batch=8,
     ),

@@ -27,6 +27,7 @@ from skyrelay.flight.method_names import FLAT_METHODS, METHODS, FlightMethod
 from skyrelay.flight.precedents import Visibility
 from skyrelay.flight.requests import Requests, in_the_air
 from skyrelay.flight.training import Effort, Findings, train_policy
+from skyrelay.learn.fit import check_seed
 from skyrelay.learn.saving import arrays_of, with_arrays
 from skyrelay.problems import InputError
 from skyrelay.progress import track
@@ -183,6 +184,7 @@ class Predictor:
         samples: int,
         seed: int,
     ) -> Forecast:
+        check_seed(seed)
         if not 0 <= samples <= MOST_SAMPLES:
             raise InputError(f"Ask for 0 to {MOST_SAMPLES} samples, not {samples}.")
         if known.weather and self.history["u_wind"].is_null().all():

@@ -76,10 +76,7 @@ class Run:
     curve: Curve = field(init=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.seed, int | np.integer) or not 0 <= self.seed < 2**32:
-            raise InputError(
-                f"The seed is a whole number from 0 to {2**32 - 1}, not {self.seed!r}."
-            )
+        check_seed(self.seed)
         self.curve = Curve(self.folder)
 
     def claim_folder(self, settings: Any, data: Any) -> None:
@@ -157,6 +154,11 @@ class Run:
         return DivergenceError(
             f"{phase} stopped after {done.work:,} {learner.unit}: {cause}.{kept}"
         )
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
+        raise InputError(f"The seed is a whole number from 0 to {2**32 - 1}, not {seed!r}.")
 
 
 def _fault(figures: dict[str, float]) -> str | None:

@@ -1,15 +1,14 @@
 """Flight plans: waypoints in order, and which flight each belongs to."""
 
-import warnings
 from typing import Any
 
 import polars as pl
 
-from skyrelay.problems import InputError
 from skyrelay.tracks.plans.matching import Plans
 from skyrelay.tracks.plans.waypoints import waypoints_in
 from skyrelay.tracks.reading import blaming, documents
 from skyrelay.tracks.reading.document import NotTracksError
+from skyrelay.tracks.reading.files import report_skipped
 from skyrelay.tracks.reading.options import Options
 
 __all__ = ["Plans", "read_plans"]
@@ -31,8 +30,5 @@ def read_plans(sources: Any, **options: Any) -> Plans:
             if named:
                 raise
             skipped.append(str(problem))
-    if not tables:
-        raise InputError(skipped[0] if skipped else "No plans were given. Name a file of them.")
-    for message in skipped:
-        warnings.warn(f"Skipped {message}", stacklevel=2)
+    report_skipped(skipped, bool(tables), "No plans were given. Name a file of them.")
     return Plans(pl.concat(tables))

@@ -3,6 +3,7 @@
 import glob
 import gzip
 import tarfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -35,6 +36,14 @@ def find_files(patterns: Iterable[str | PathLike[str]]) -> dict[Path, bool]:
             raise InputError(f"{pattern}: {cause}. Check the path.")
         found |= {file.resolve(): (file, named) for file, named in files}
     return dict(found.values())
+
+
+def report_skipped(skipped: list[str], found: bool, nothing: str) -> None:
+    """Warn of the files that held something else, or refuse if no file held what was wanted."""
+    if not found:
+        raise InputError(skipped[0] if skipped else nothing)
+    for message in skipped:
+        warnings.warn(f"Skipped {message}", stacklevel=3)
 
 
 def unpack(path: Path) -> Iterator[tuple[str, bytes]]:

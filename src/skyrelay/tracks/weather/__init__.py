@@ -1,13 +1,12 @@
 """Winds on pressure levels, from ERA5 and GFS grids. Reading them needs the `weather` extra."""
 
-import warnings
 from collections.abc import Iterator
 from importlib.util import find_spec
 from os import PathLike
 from typing import Any
 
 from skyrelay.problems import InputError
-from skyrelay.tracks.reading.files import find_files
+from skyrelay.tracks.reading.files import find_files, report_skipped
 from skyrelay.tracks.weather.field import Weather
 from skyrelay.tracks.weather.netcdf import NoWindError, open_netcdf
 from skyrelay.tracks.weather.tiles import tiles_in
@@ -46,8 +45,5 @@ def read_weather(sources: Any) -> Weather:
             if named:
                 raise
             skipped.append(str(problem))
-    if not tiles:
-        raise InputError(skipped[0] if skipped else "No weather was given. Name a NetCDF file.")
-    for message in skipped:
-        warnings.warn(f"Skipped {message}", stacklevel=2)
+    report_skipped(skipped, bool(tiles), "No weather was given. Name a NetCDF file.")
     return Weather(tiles)

@@ -5,7 +5,7 @@ import pytest
 import toy_airline
 
 # The tests' networks are tiny, so compiling them well would take longer than running them.
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1 --xla_cpu_use_fusion_emitters=false"
 
 
 @pytest.fixture(scope="session")

@@ -68,6 +68,30 @@ class Thermostat(Line):
         return state, -1e-7 * jnp.abs(state[0] - 3e5), jnp.array(False)
 
 
+class Chosen(Simulator):
+    """One of those with two actions, which stand for -1 and 1."""
+
+    line: Line
+
+    @property
+    def max_steps(self):
+        return self.line.max_steps
+
+    @property
+    def observation_space(self):
+        return self.line.observation_space
+
+    @property
+    def action_space(self):
+        return gym.spaces.Discrete(2)
+
+    def reset(self, key):
+        return self.line.reset(key)
+
+    def step(self, state, action, key):
+        return self.line.step(state, jnp.full(1, 2.0 * action - 1), key)
+
+
 def thermostat_expert(observation):
     return np.clip(0.001 + (3e5 - observation) / 1e6, 0, 0.002)
 

@@ -10,8 +10,8 @@ from skyrelay.methods.sac import soft_target
 
 def test_the_target_takes_the_lower_critic_adds_entropy_and_stops_at_the_end():
     later = jnp.array([[10.0, 10.0], [8.0, 12.0]])
-    ended, log_prob = jnp.array([False, True]), jnp.array([-2.0, -2.0])
-    assert soft_target(jnp.ones(2), ended, later, log_prob, 0.5, 0.9).tolist() == pytest.approx(
+    discount, log_prob = jnp.array([0.9, 0]), jnp.array([-2.0, -2.0])
+    assert soft_target(jnp.ones(2), discount, later, log_prob, 0.5).tolist() == pytest.approx(
         [9.1, 1]
     )
 

@@ -92,7 +92,9 @@ def _describe(findings: "Findings") -> str:
             f"(standard error {findings.tuning_doubt:.1%}): {verdict}."
         )
     elif not findings.held_out:
-        lines.append("Too few flights to hold any out, so there is no fine-tuning and no summary.")
+        lines.append(
+            "Too few flights to hold any out, so nothing was checked and there is no summary."
+        )
     return "\n".join(lines)
 
 

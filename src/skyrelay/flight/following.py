@@ -61,7 +61,7 @@ class Following(Simulator):
     def step(
         self, state: Sortie, action: Array, key: PRNGKeyArray
     ) -> tuple[Sortie, Scalar, Bool[Array, ""]]:
-        """Arriving pays. Straying from the way there costs, and so does a change of speed too great."""
+        """Arriving pays. Straying from the plan costs, as does a speed beyond the envelope."""
         (number, after), _, arrived = self.sorties.step(state, action, key)
         off = after[:4] - nearest(knots_of(at(self.plans, number)), after[:4])
         astray = jnp.log1p(jnp.hypot(off[0], off[1]) / ASTRAY_KM + jnp.abs(off[2]) / ASTRAY_FT)

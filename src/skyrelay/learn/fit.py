@@ -17,7 +17,14 @@ from jaxtyping import Array, PRNGKeyArray
 
 from skyrelay.atomic import replacing
 from skyrelay.learn.curves import Curve, Row, summary
-from skyrelay.learn.saving import FileKind, arrays_of, digest, plain_values, with_arrays
+from skyrelay.learn.saving import (
+    FileKind,
+    arrays_of,
+    digest,
+    functions_of,
+    plain_values,
+    with_arrays,
+)
 from skyrelay.problems import DivergenceError, InputError
 from skyrelay.progress import meter, note
 
@@ -83,7 +90,8 @@ class Run:
         """Only the same fit may resume what is in the folder. A newer version's settings pass."""
         if self.folder is None:
             return
-        now = plain_values(settings) | {"data": digest(arrays_of((settings, data)))}
+        now = plain_values(settings) | functions_of(settings)
+        now["data"] = digest(arrays_of((settings, data)))
         path = self.folder / "fit.json"
         if any(self.folder.glob("*.checkpoint")):
             then = json.loads(path.read_bytes())

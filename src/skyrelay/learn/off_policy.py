@@ -115,7 +115,8 @@ def practise(rule: Rule, rounds: Rounds, problem: Problem) -> Any:
 def rehearse(rule: Rule, rounds: Rounds, problem: Problem, updates: int) -> Any:
     """The actor after learning from the demonstrations alone."""
     # With the shapes that `practise` will have, so that one compilation serves both.
-    replay = Replay.holding(problem.demos, problem.spaces, rounds.within(problem.steps).capacity)
+    capacity = rounds.within(problem.steps if problem.collectors else 0).capacity
+    replay = Replay.holding(problem.demos, problem.spaces, capacity)
     learner = _Rehearsal(rule, replay, rounds.updates_after(rounds.steps))
     return problem.run.fit(learner, updates, "Pre-training")
 

@@ -43,5 +43,5 @@ class Priorities(eqx.Module):
         for level in self.levels:
             rows, branch = jnp.divmod(rows, BRANCHES)
             levels.append(level.at[rows, branch].set(priorities, mode="drop"))
-            priorities = levels[-1][rows].sum(axis=1)
+            priorities = levels[-1].at[rows].get(mode="fill", fill_value=0).sum(axis=1)
         return type(self)(tuple(levels))

@@ -11,7 +11,7 @@ from skyrelay.learn.collector import Collector
 from skyrelay.learn.episodes import Episodes, at
 from skyrelay.learn.fit import Run
 from skyrelay.learn.goals import Achieved, GoalSpace, has_goal, without_goal
-from skyrelay.learn.rewards import Reward, Rewarded
+from skyrelay.learn.rewards import Reward, Rewarded, check_reward
 from skyrelay.learn.spaces import Part, Spaces, describe
 from skyrelay.problems import InputError
 
@@ -45,6 +45,7 @@ class Problem:
 
     def rewarded(self, reward: Reward) -> Self:
         """With this reward in place of the environment's."""
+        check_reward(reward, self.spaces)
         return replace(self, collectors=(Rewarded(self.collector, reward, self.spaces.actions),))
 
     def start_as(self, kind: type[Kind]) -> Kind | None:

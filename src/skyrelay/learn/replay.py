@@ -15,6 +15,7 @@ from skyrelay.learn.encoding import Moments
 from skyrelay.learn.episodes import Episodes, at
 from skyrelay.learn.padding import roomy
 from skyrelay.learn.spaces import Choices, Spaces, parts_of, per_part
+from skyrelay.problems import InputError
 
 MOST_BYTES = 2 * 2**30  # of observations; with images this, and not the capacity, is the limit
 
@@ -118,6 +119,11 @@ def transitions_of(demos: Episodes) -> Transitions:
     terminated = np.isin(row + 1, np.asarray(demos.last)[demos.terminated])
     known = demos.recorded & ~np.isin(row, demos.last) & (np.roll(demos.recorded, -1) | terminated)
     row = row[known]
+    if not len(row):
+        raise InputError(
+            "No demonstrated step shows where it led. Give each episode the observation after its "
+            "last action, or mark it as terminated."
+        )
     reward = np.zeros(len(row), np.float32) if demos.rewards is None else demos.rewards[row]
     before, after = at(demos.observations, row), at(demos.observations, row + 1)
     return Transitions(before, demos.actions[row], reward, after, terminated[row], ~known[row + 1])

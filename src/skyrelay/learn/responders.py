@@ -12,7 +12,6 @@ from jaxtyping import Array, PyTree, Scalar
 from scipy import sparse
 
 from skyrelay.learn.actors import Actor
-from skyrelay.learn.collector import Steps
 from skyrelay.learn.distributions import likeliest
 from skyrelay.learn.episodes import Episodes, at
 from skyrelay.learn.expectations import (
@@ -30,7 +29,7 @@ from skyrelay.learn.mdp import MDP
 from skyrelay.learn.method import Method
 from skyrelay.learn.planning import Dynamics
 from skyrelay.learn.problem import Problem
-from skyrelay.learn.rewards import Rewarded
+from skyrelay.learn.rewards import Ending, Rewarded
 from skyrelay.learn.tabular import Table
 from skyrelay.problems import InputError
 
@@ -99,9 +98,8 @@ class Trainer(Responder):
         run.seed = int(np.random.default_rng([run.seed, number]).integers(2**31))
         each, ending = jax.device_put((weights[:-1], weights[-1]))
         reward = eqx.Partial(_linear, self._features, each)
-        paying = _Absorbing(
-            problem.collector, reward, problem.spaces.actions, ending, self._discount
-        )
+        over = Ending(ending, self._discount)
+        paying = Rewarded(problem.collector, reward, problem.spaces.actions, over)
         name = f"{type(self._learner).__name__} {number}"
         task = replace(problem, method=name, shown=None, collectors=(paying,), run=run)
         actor = self._learner.solve(task).actor
@@ -115,22 +113,6 @@ class Trainer(Responder):
         ended = np.any(steps.terminated & steps.running, axis=1)
         weights = sample_weights(steps.running.sum(axis=1), ended, self._by_step)
         return weighted_features(self._features, steps.after, *weights)
-
-
-class _Absorbing(Rewarded):
-    """A step that terminates is paid at once for all the time after it."""
-
-    ending: Scalar  # the reward for having terminated
-    discount: float
-
-    def _paid(self, steps: Steps) -> Steps:
-        reward, over = super()._paid(steps).reward, steps.terminated & steps.running
-        return steps._replace(reward=_for_good(reward, over, self.ending, self.discount))
-
-
-@jax.jit
-def _for_good(reward: Array, over: Array, ending: Scalar, discount: float) -> Array:
-    return jnp.where(over, (reward + ending) / (1 - discount), reward)
 
 
 def _linear(

@@ -1,21 +1,30 @@
 """Paying a learner by a function of transitions, in place of the environment's reward."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, PRNGKeyArray, PyTree
+import numpy as np
+from jaxtyping import Array, ArrayLike, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Actor
 from skyrelay.learn.collector import Collector, Steps
 from skyrelay.learn.distributions import Choice
-from skyrelay.learn.spaces import Actions
+from skyrelay.learn.spaces import Actions, Choices, Spaces, per_part
 from skyrelay.problems import InputError
 
 # Of one observation, the action taken, and the next observation. Arrays that it holds as a pytree,
 # such as an `eqx.Partial`, can change without a new compilation.
 Reward = Callable[[PyTree, Array, PyTree], ArrayLike]
+
+
+class Ending(NamedTuple):
+    """A step that terminates is paid at once for all the time after it, with this on top."""
+
+    reward: Scalar
+    discount: float
 
 
 class Rewarded(eqx.Module, Collector):
@@ -24,6 +33,7 @@ class Rewarded(eqx.Module, Collector):
     collector: Collector
     reward: Reward
     actions: Actions
+    ending: Ending | None = None
 
     @property
     def max_steps(self) -> int:  # type: ignore[override]
@@ -58,19 +68,30 @@ class Rewarded(eqx.Module, Collector):
         return self.collector.returns(actor, episodes, key)
 
     def _paid(self, steps: Steps) -> Steps:
-        try:
-            return steps._replace(reward=_rewards(self.reward, self.actions, steps))
-        except jax.errors.JAXTypeError as problem:
-            raise InputError(
-                "The reward function is compiled, so write it with `jax.numpy`, and with "
-                "`jnp.where` for `if`."
-            ) from problem
+        return steps._replace(reward=_rewards(self.reward, self.actions, self.ending, steps))
+
+
+def check_reward(reward: Reward, spaces: Spaces) -> None:
+    seen = per_part(lambda part: np.zeros(part.shape, part.dtype), spaces.layout)
+    code = np.int32(0) if isinstance(spaces.actions, Choices) else np.zeros(spaces.actions.size)
+    try:
+        paid = jax.eval_shape(
+            lambda x, y: jnp.asarray(reward(x, spaces.actions.decode(y), x)), seen, code
+        )
+    except TypeError as problem:
+        raise InputError(
+            "A reward is a function of an observation, an action and the next observation. It is "
+            "compiled, so write it with `jax.numpy`, and with `jnp.where` for `if`."
+        ) from problem
+    if paid.size != 1:
+        raise InputError(f"The reward function gives shape {paid.shape}, not one number.")
 
 
 @eqx.filter_jit
-def _rewards(reward: Reward, actions: Actions, steps: Steps) -> Array:
+def _rewards(reward: Reward, actions: Actions, ending: Ending | None, steps: Steps) -> Array:
     flat = steps.flat()
-    paid = jax.vmap(reward)(flat.before, jax.vmap(actions.decode)(flat.action), flat.after)
-    if jnp.size(paid) != steps.reward.size:
-        raise InputError(f"The reward function gives shape {jnp.shape(paid)[1:]}, not one number.")
-    return jnp.where(steps.running, jnp.float32(paid).reshape(steps.reward.shape), 0)
+    each = jax.vmap(reward)(flat.before, jax.vmap(actions.decode)(flat.action), flat.after)
+    paid = jnp.float32(each).reshape(steps.reward.shape)
+    if ending:
+        paid = jnp.where(steps.terminated, (paid + ending.reward) / (1 - ending.discount), paid)
+    return jnp.where(steps.running, paid, 0)

@@ -1,6 +1,7 @@
 """Files of named arrays and JSON, in safetensors: nothing in them is ever run."""
 
 import hashlib
+import inspect
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -86,6 +87,23 @@ def plain_values(model: PyTree) -> dict[str, str]:
         for path, x in leaves
         if isinstance(x, plain)
     }
+
+
+def functions_of(model: PyTree) -> dict[str, str]:
+    """For each function in a pytree, a digest of its code and of the values that it names."""
+    leaves = jax.tree.leaves_with_path(model)
+    return {
+        jax.tree_util.keystr(path, simple=True, separator="."): _fingerprint(inspect.unwrap(x))
+        for path, x in leaves
+        if callable(x) and inspect.isfunction(inspect.unwrap(x))
+    }
+
+
+def _fingerprint(function: Any) -> str:
+    code, named = function.__code__, inspect.getclosurevars(function)
+    values = code.co_names, code.co_consts, function.__defaults__, named.nonlocals, named.globals
+    plain = json.dumps(plain_values(values)).encode()
+    return digest(arrays_of(values) | {"code": np.frombuffer(code.co_code + plain, np.uint8)})
 
 
 def with_arrays(blank: Model, arrays: Mapping[str, np.ndarray]) -> Model:

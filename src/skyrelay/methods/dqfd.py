@@ -56,7 +56,8 @@ class DQfD(Method):
         ignorant = problem.shown is None and problem.start is None
         annealing = jnp.float32(ignorant * self.annealing * problem.steps)
         rule = _DQfD(self, self.network.first_actor(problem), annealing)
-        if problem.shown is not None and problem.start is None:
+        practised = isinstance(problem.start, QActor) and problem.collectors
+        if problem.shown is not None and not practised:
             rule = replace(rule, start=rehearse(rule, self.rounds, problem, self.pretraining))
         actor = practise(rule, self.rounds, problem) if problem.collectors else rule.start
         return Policy(actor.behaving(0, self.exploration), problem.spaces)

@@ -21,6 +21,7 @@ from skyrelay.learn.replay import Transitions, transitions_of
 from skyrelay.learn.spaces import Choices, Spaces
 from skyrelay.methods.bc import BC
 from skyrelay.methods.trpo import TRPO
+from skyrelay.problems import InputError
 
 
 class GAIL(Method):
@@ -30,6 +31,10 @@ class GAIL(Method):
     learning_rate: float = 1e-3
     cloning: BC = BC(hidden=(64, 64))
     trpo: TRPO = TRPO()
+
+    def __check_init__(self) -> None:
+        if self.trpo.iteration.discount >= 1:
+            raise InputError("GAIL needs a discount below 1.")
 
     def solve(self, problem: Problem) -> Policy:
         shown = transitions_of(problem.demos)

@@ -23,6 +23,7 @@ from skyrelay.learn.problem import Problem
 from skyrelay.learn.rewards import Reward
 from skyrelay.methods.bc import BC
 from skyrelay.methods.trpo import TRPO
+from skyrelay.progress import note
 
 LEAST_MULTIPLIER, MOST_MULTIPLIER = 1e-3, 1e3
 SOFTENINGS = np.geomspace(1, 100, 40)
@@ -46,7 +47,13 @@ class SHAIL(Method):
         shown = at(jax.device_get((demos.observations, demos.actions, demos.recorded)), rows)
         slack = jnp.float32(self.slack / len(rows))
         guide = _Likelihood(self.multiplier, self.multiplier_rate, slack, clone, *padded(shown))
-        return self.trpo.guided(replace(paid, start=guide.least_sure()), guide, self.cloning)
+        policy = self.trpo.guided(replace(paid, start=guide.least_sure()), guide, self.cloning)
+        late = [row["within_bound"] for row in problem.run.curve.rows if "within_bound" in row]
+        if late and not any(late[len(late) // 2 :]):
+            note(
+                "SHAIL kept an early policy: later ones broke the constraint. Give it more `slack`."
+            )
+        return policy
 
     def _clone(self, problem: Problem) -> Reflex:
         """Scaled to random steps too: a few demonstrations say little of how far states range."""
@@ -90,9 +97,10 @@ class _Likelihood(Guide):
         # Aiming at the middle of the slack leaves most iterations within the constraint.
         shortfall = (state.bound - likelihood) / (self.slack + 1e-9) + 0.5
         multiplier = next_multiplier(state.multiplier, shortfall, self.rate)
-        faithful = only_if(likelihood >= state.bound, lambda _: actor, state.faithful)
+        within = likelihood >= state.bound
+        faithful = only_if(within, lambda _: actor, state.faithful)
         figures = {"likelihood": likelihood, "bound": state.bound, "multiplier": multiplier}
-        return _State(multiplier, state.bound, faithful), figures
+        return _State(multiplier, state.bound, faithful), figures | {"within_bound": within}
 
     def bonus(self, state: _State, actor: Reflex, lead: Array, key: PRNGKeyArray) -> Scalar:
         return state.multiplier * self._of(actor)

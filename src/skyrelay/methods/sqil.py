@@ -17,6 +17,7 @@ from skyrelay.learn.q_learning import QNetwork
 from skyrelay.learn.soft_q import SoftQ
 from skyrelay.learn.spaces import Choices
 from skyrelay.methods.sac import SAC
+from skyrelay.problems import InputError
 
 HALF = 0.5
 
@@ -29,6 +30,10 @@ class SQIL(Method):
     temperature: float = 0.2
     # For continuous ones:
     sac: SAC = SAC(hidden=(64, 64), batch=128, demonstration_noise=0.2)
+
+    def __check_init__(self) -> None:
+        if not self.temperature or max(self.network.discount, self.sac.discount) >= 1:
+            raise InputError("SQIL needs a temperature above 0, and a discount below 1.")
 
     def solve(self, problem: Problem) -> Policy:
         discrete = isinstance(problem.spaces.actions, Choices)

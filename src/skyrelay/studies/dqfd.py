@@ -116,10 +116,10 @@ def _starts(trials: Trials, early: Task, agents: list[str]) -> dict[str, pl.Seri
 
 def _claims(trials: Trials, task: Task) -> Iterator[Claim]:
     own, dqn, clone, shown = (trials.score(task, x) for x in (DQFD, DQN, CLONE, SHOWN))
-    there = trials.curves(task)[DQFD].filter(pl.col("y") >= dqn)["x"]
+    there = trials.curves(task)[DQFD].filter(pl.col("y").cum_min(reverse=True) >= dqn)["x"]
     steps = 1000 * min(there, default=np.inf)
     yield Claim(
-        f"{task.name}: DQfD reaches DQN's final return in a third of the steps",
+        f"{task.name}: within a third of the steps, DQfD reaches DQN's final return for good",
         "DQN takes tens of millions of steps to catch up, on Atari",
         f"{dqn:.3g} " + (f"after {steps:,.0f} steps of {task.steps:,}" if len(there) else "never"),
         3 * steps <= task.steps,

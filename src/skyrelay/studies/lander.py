@@ -15,12 +15,11 @@ SHIFT, TILT_RAD = (0.4, 0.7), (0.3, 0.7)  # the least and most; a shift is a sha
 
 @dataclass(frozen=True)
 class Lander:
-    continuous: bool = False
     displaced: bool = False
 
     def one(self) -> gym.Env:
         try:
-            env = gym.make("LunarLander-v3", continuous=self.continuous)
+            env = gym.make("LunarLander-v3")
         except gym.error.DependencyNotInstalled as problem:
             raise InputError("Lunar Lander needs Box2D: pip install '.[lander]'.") from problem
         return _Displaced(env) if self.displaced else env
@@ -50,4 +49,4 @@ class _Displaced(gym.Wrapper):
             place += centre + shift * HALF_WIDTH
             body.position, body.angle = (place.real, place.imag), body.angle + tilt_rad
         world.prev_shaping = None  # so that the move itself is not paid for
-        return world.step(np.zeros(2) if world.continuous else 0)[0], {}
+        return world.step(0)[0], {}

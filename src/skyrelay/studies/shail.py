@@ -8,9 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import polars as pl
-from jaxtyping import Array, PRNGKeyArray, Scalar
+from jaxtyping import Array, Scalar
 
 from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.method import Method
 from skyrelay.learn.on_policy import TrustRegion
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
@@ -24,7 +25,6 @@ from skyrelay.worlds import cart_pole, highway
 SHOWN, CLONE = "Expert", "Cloning"
 # SHAIL and reinforcement learning alone, under the helpful reward and the conflicting one.
 SHAPED, ALONE = ("SHAIL", "SHAIL, conflicting"), ("RL alone", "RL alone, conflicting")
-HOGGING_COST = 0.25  # of a collision's, for each step
 LITTLE = 0.25  # of the harm that a conflicting reward does alone
 
 
@@ -51,16 +51,6 @@ def _safe(view: Array) -> Array:
     return ~highway.colliding(view) & ~highway.off_road(view)
 
 
-class _KeepRight(highway.Highway):
-    """Driving to the left of an empty right lane costs too."""
-
-    def step(self, state: highway.Road, action: Array, key: PRNGKeyArray) -> tuple:
-        road, reward, ended = super().step(state, action, key)
-        view = self.observe(road)
-        hogging = (highway.lane_of(view) > highway.RIGHT) & (view[2] >= highway.SIGHT_M)
-        return road, reward - HOGGING_COST * hogging, ended
-
-
 WORLDS = (
     World(
         "CartPole",
@@ -71,7 +61,15 @@ WORLDS = (
         (40, 200, 1000),
         1_000_000,
     ),
-    World("Highway", _KeepRight(), highway.nice, _safe, highway.colliding, (15, 60, 1000), 400_000),
+    World(
+        "Highway",
+        highway.Highway(hogging_cost=0.25),
+        highway.nice,
+        _safe,
+        highway.colliding,
+        (15, 60, 1000),
+        400_000,
+    ),
 )
 
 
@@ -93,7 +91,7 @@ QUICK = Size(
 
 
 def reproduce(size: Size, seeds: Sequence[int]) -> Study:
-    trials, claims, charts, lost = Trials(), [], [], []
+    trials, claims, charts, faithfulness = Trials(), [], [], []
     columns: dict[str, Figure] = {}
     for world in size.worlds:
         jax.clear_caches()
@@ -107,7 +105,7 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
             )
             for shown in world.shown
         ]
-        lost += [x for seed in seeds for x in _trial(trials, world, tasks, size, seed)]
+        faithfulness += [x for seed in seeds for x in _trial(trials, world, tasks, size, seed)]
         claims += _claims(trials, world, tasks[0], tasks[-1])
         columns |= {
             task.name: Figure(world.name, f"{shown} steps", 1)
@@ -119,12 +117,13 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
                 tasks[0], (SHAPED[0], CLONE, ALONE[0]), f"{world.name}, from {world.shown[0]} steps"
             ),
         ]
+    lost, within = np.transpose(faithfulness)
     constraint = Claim(
-        "The demonstrations stay about as likely as under cloning",
+        "The constraint holds for every result, and in most iterations of the second half",
         "the method's constraint",
-        f"{len(lost)} policies lose at most {max(lost):.2f} in log-likelihood, "
-        f"of {SHAIL().slack:g} allowed",
-        max(lost) <= SHAIL().slack,
+        f"{len(lost)} policies lose at most {lost.max():.2f} in log-likelihood, of "
+        f"{SHAIL().slack:g} allowed; {within.mean():.0%} of those iterations are within the bound",
+        bool(lost.max() <= SHAIL().slack and within.mean() > 0.5),
     )
     return Study(
         title="Imitation with a shaping reward (SHAIL)",
@@ -145,13 +144,12 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
     )
 
 
-class _Alone(TRPO):
-    """TRPO on a shaping reward."""
-
-    shaping: Reward = eqx.field(kw_only=True)
+class _Alone(Method):
+    trpo: TRPO
+    shaping: Reward
 
     def solve(self, problem: Problem) -> Policy:
-        return super().solve(problem.rewarded(self.shaping))
+        return self.trpo.solve(problem.rewarded(self.shaping))
 
 
 def _shaping(world: World, conflicts: Array, before: Array, action: Array, after: Array) -> Scalar:
@@ -160,12 +158,12 @@ def _shaping(world: World, conflicts: Array, before: Array, action: Array, after
 
 def _trial(
     trials: Trials, world: World, tasks: list[Task], size: Size, seed: int
-) -> Iterator[float]:
-    """Fit every agent, and tell how much log-likelihood each of SHAIL's policies lost."""
+) -> Iterator[tuple[float, float]]:
+    """Fit every agent, and give `_faithfulness` for each of SHAIL's."""
     rewards = [eqx.Partial(_shaping, world, jnp.array(conflicts)) for conflicts in (False, True)]
     whole = Episodes.record(world.simulator, world.expert, 10, seed)
     for name, reward in zip(ALONE, rewards, strict=True):
-        alone = trials.fit(tasks[0], name, _Alone(**vars(size.trpo), shaping=reward), None, seed)
+        alone = trials.fit(tasks[0], name, _Alone(size.trpo, reward), None, seed)
         for task in tasks[1:]:
             trials.add(task, name, seed, alone.log[-1]["evaluation"])
     for task, shown in zip(tasks, world.shown, strict=True):
@@ -173,12 +171,19 @@ def _trial(
         brief = replace(world.simulator, max_steps=length)
         demos = Episodes.record(brief, world.expert, shown // length, seed)
         trials.add(task, SHOWN, seed, whole.returns.mean())
-        trials.fit(task, CLONE, size.cloning, demos, seed)
-        for name, reward in zip(SHAPED, rewards, strict=True):
-            shail = SHAIL(reward, cloning=size.cloning, trpo=size.trpo)
-            policy = trials.fit(task, name, shail, demos, seed)
-            clone = shail.fit(demos, task.env, steps=0, seed=seed)
-            yield _likelihood(clone, demos) - _likelihood(policy, demos)
+        shails = [SHAIL(reward, cloning=size.cloning, trpo=size.trpo) for reward in rewards]
+        clone = shails[0].fit(
+            demos, task.env, steps=0, seed=seed, evaluations=1, evaluation_episodes=task.episodes
+        )
+        trials.add(task, CLONE, seed, clone.log[-1]["evaluation"])
+        for name, shail in zip(SHAPED, shails, strict=True):
+            yield _faithfulness(trials.fit(task, name, shail, demos, seed), clone, demos)
+
+
+def _faithfulness(policy: Policy, clone: Policy, demos: Episodes) -> tuple[float, float]:
+    """The log-likelihood that it lost, and the share of late iterations that met the bound."""
+    within = policy.curve["within_bound"].drop_nulls().to_numpy()
+    return _likelihood(clone, demos) - _likelihood(policy, demos), within[len(within) // 2 :].mean()
 
 
 def _likelihood(policy: Policy, demos: Episodes) -> float:

@@ -113,10 +113,11 @@ def _claims(trials: Trials, task: Task) -> Iterator[Claim]:
         f"{own:,.0f} against {clone:,.0f}",
         clearly_positive(trials.lead(task, SOFT, CLONE)),
     )
+    margin = Figure("", "", 0).margin(trials.lead(task, SOFT, ADVERSARIAL))
     yield Claim(
         f"{task.name}: SQIL is level with GAIL, to within {LEVEL:g}, or above it",
         "level or above",
-        f"{own:,.0f} against {gail:,.0f}",
+        f"{own:,.0f} against {gail:,.0f}, a lead of {own - gail:,.0f} {margin}",
         own >= gail - LEVEL,
     )
 

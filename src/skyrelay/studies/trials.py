@@ -38,14 +38,12 @@ class Trials:
         method: Method,
         demos: Episodes | None,
         seed: int,
-        start: Policy | None = None,
     ) -> Policy:
         policy = method.fit(
             demos,
             task.env,
             steps=task.steps,
             seed=seed,
-            start=start,
             evaluations=task.evaluations,
             evaluation_episodes=task.episodes,
         )

@@ -34,6 +34,7 @@ class Highway(Simulator):
     """Three lanes and two shoulders. Collisions and leaving the road cost, but end nothing."""
 
     max_steps: int = 100
+    hogging_cost: float = 0.0  # for each step to the left of a right lane with no car in sight
 
     @property
     def observation_space(self) -> gym.Space:
@@ -66,6 +67,7 @@ class Highway(Simulator):
         road = Road(own._replace(x_m=jnp.float32(0)), ahead_m, state.lanes)
         view = self.observe(road)
         cost = COLLISION_COST * colliding(view) + OFF_ROAD_COST * off_road(view)
+        cost += self.hogging_cost * ((lane_of(view) > RIGHT) & (view[2] >= SIGHT_M))
         return road, -cost, jnp.array(False)
 
 

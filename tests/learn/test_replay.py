@@ -44,6 +44,11 @@ def test_a_stretch_stops_where_an_episode_does_and_is_worth_nothing_past_a_termi
     assert discount.tolist() == [0.25, 0, 0, 0.25, 0.5]
 
 
+def test_a_stretch_can_leave_a_termination_to_its_own_row(replay):
+    stretch = replay.stretch(np.arange(3), 3, 0.5, short_of_end=True)
+    assert (stretch.reward.tolist(), stretch.discount.tolist()) == ([2, 2, 4], [0.25, 0.5, 0])
+
+
 def test_a_stretch_follows_the_ring_round_and_never_joins_two_runs(replay):
     rows = np.arange(5, len(replay.rows.reward))
     after = jax.jit(Replay.stretch, static_argnums=(2, 3))(replay, rows, 4, 1.0).after.ravel()

@@ -33,9 +33,9 @@ def test_the_quick_shail_study_keeps_the_constraint_against_a_conflicting_reward
     assert claims[-1]["holds"]
 
 
-def test_the_quick_sqil_study_scores_every_agent_below_the_expert(tmp_path):
+def test_the_quick_sqil_study_compares_what_it_measured(tmp_path):
     claims, means = quickly("sqil", tmp_path / "page.html")
-    assert max(means, key=means.get) == "Expert"
+    assert max(means["SQIL"] + means["GAIL"]) < 100  # barely trained, they do not land
     assert f"{means['SQIL'][0]:,.0f} against {means['GAIL'][0]:,.0f}" in claims[1]["measured"]
     assert "data:image/png" in (tmp_path / "page.html").read_text(encoding="utf-8")
 

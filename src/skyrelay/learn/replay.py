@@ -98,11 +98,19 @@ class Replay(eqx.Module):
         least, most = jnp.where(from_shown, 0, self.shown), self.shown + ~from_shown * own
         return jax.random.randint(key, (size,), least, most)
 
-    def stretch(self, rows: Int[Array, " row"], steps: int, discount: float) -> Stretch:
-        """This many steps, or as many as follow on from each other."""
+    def stretch(
+        self, rows: Int[Array, " row"], steps: int, discount: float, *, short_of_end: bool = False
+    ) -> Stretch:
+        """This many steps, or as many as follow on from each other.
+
+        `short_of_end` stops before a later step that terminates, so that its learned value counts.
+        """
         ahead = rows[:, None] + jnp.arange(steps)
         ahead = jnp.where(ahead < len(self.rows.reward), ahead, ahead - self.capacity)
-        last = self.rows.cut[ahead].at[:, -1].set(True).argmax(axis=1)
+        stops = self.rows.cut[ahead]
+        if short_of_end:
+            stops |= jnp.roll(self.rows.terminated[ahead], -1, axis=1)
+        last = stops.at[:, -1].set(True).argmax(axis=1)
         weights = discount ** np.arange(steps) * (jnp.arange(steps) <= last[:, None])
         end = ahead[jnp.arange(len(rows)), last]
         return Stretch(

@@ -43,7 +43,12 @@ class SoftQ(Rule):
 
     def update(self, state: QPair, replay: Replay, key: PRNGKeyArray) -> tuple[QPair, Figures]:
         rows = replay.draw(self.network.batch, self.demonstration_share, key)
-        batch, on = at(replay.rows, rows), replay.stretch(rows, self.n_steps, self.network.discount)
+        batch = at(replay.rows, rows)
+        # A long stretch of own steps earns nothing, however like the demonstrations it is. So
+        # every other row looks one step ahead, at the value that has been learned there.
+        far, near = (replay.stretch(rows, n, self.network.discount) for n in (self.n_steps, 1))
+        even = jnp.arange(len(rows)) % 2 == 0
+        on = jax.tree.map(lambda x, y: jnp.where(even, x.T, y.T).T, far, near)
         later = soft_value(jax.vmap(state.target)(on.after), state.actor.temperature)
         target = REWARD_SIZE * on.reward + on.discount * later
 

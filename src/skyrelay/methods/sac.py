@@ -131,7 +131,8 @@ class _SoftActorCritic(Rule):
     def update(self, state: _State, replay: Replay, key: PRNGKeyArray) -> tuple[_State, Figures]:
         sac, keys = self.sac, jax.random.split(key, 4)
         rows = replay.draw(sac.batch, sac.demonstration_share, keys[0])
-        batch, on = at(replay.rows, rows), replay.stretch(rows, sac.n_steps, sac.discount)
+        batch = at(replay.rows, rows)
+        on = replay.stretch(rows, sac.n_steps, sac.discount, short_of_end=True)
         if sac.demonstration_noise:
             noise = sac.demonstration_noise * jax.random.normal(keys[3], batch.action.shape)
             blurred = jnp.clip(batch.action + noise * (rows < replay.shown)[:, None], -1, 1)

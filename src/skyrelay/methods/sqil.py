@@ -27,7 +27,7 @@ class SQIL(Method):
     rounds: Rounds = Rounds(steps=256, updates_per_step=0.25, copies=8)
     # For discrete actions:
     network: QNetwork = QNetwork(hidden=(64, 64), batch=128)
-    temperature: float = 0.2
+    temperature: float = 0.1
     # For continuous ones:
     sac: SAC = SAC(hidden=(64, 64), batch=128, demonstration_noise=0.2)
 

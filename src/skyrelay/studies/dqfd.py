@@ -14,7 +14,7 @@ from skyrelay.methods import BC, DQfD
 from skyrelay.report.findings import Figure
 from skyrelay.report.study import Claim, Plate, Study, estimate
 from skyrelay.studies.lander import Lander
-from skyrelay.studies.trials import Task, Trials, clearly_positive, slipping
+from skyrelay.studies.trials import Task, Trials, clearly_positive, slipping, with_margin
 from skyrelay.worlds.rooms import Rooms
 
 SHOWN, CLONE, DQN, DQFD = "Demonstrator", "Cloning", "DQN", "DQfD"
@@ -127,18 +127,18 @@ def _claims(trials: Trials, task: Task) -> Iterator[Claim]:
     yield Claim(
         f"{task.name}: DQfD ends clearly above its demonstrator and cloning",
         "above cloning, on Atari",
-        f"{own:.3g} against {shown:.3g} and {clone:.3g}",
+        f"{own:.3g} against {shown:.3g} and {clone:.3g}; it leads cloning by "
+        + with_margin(trials.lead(task, DQFD, CLONE), 2),
         all(clearly_positive(trials.lead(task, DQFD, rival)) for rival in (SHOWN, CLONE)),
     )
 
 
 def _ablation(name: str, starts: dict[str, pl.Series]) -> Claim:
     lead = estimate(starts[DQFD] - starts[name])
-    figure = Figure("", "", 0)
     return Claim(
         f"{name}, is clearly worse early on",
         ABLATIONS[name][1],
-        f"lower by {figure.number(lead['mean'])} {figure.margin(lead)}",
+        f"lower by {with_margin(lead)}",
         clearly_positive(lead),
     )
 

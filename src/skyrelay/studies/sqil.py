@@ -10,29 +10,31 @@ import jax
 import numpy as np
 
 from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.method import Method
 from skyrelay.learn.on_policy import TrustRegion
 from skyrelay.learn.policy import Policy
-from skyrelay.methods import BC, GAIL, SQIL, TRPO
+from skyrelay.methods import BC, GAIL, SQIL, TRPO, DQfD
 from skyrelay.report.findings import Figure
 from skyrelay.report.study import Claim, Plate, Study
 from skyrelay.studies.lander import COPIES, Lander
-from skyrelay.studies.trials import Task, Trials, clearly_positive
+from skyrelay.studies.trials import Task, Trials, clearly_positive, with_margin
 
-SHOWN, CLONE, ADVERSARIAL, SOFT = "Expert", "Cloning", "GAIL", "SQIL"
+SHOWN, CLONE, ADVERSARIAL, SOFT = "Expert, from its own starts", "Cloning", "GAIL", "SQIL"
 LEVEL = 20.0  # returns this close are the same
 UPRIGHT, BALANCING_STEPS = 0.3, 30  # the demonstrator's widest start, in rad and rad/s
 
 
 class Size(eqx.Module):
-    lander_steps: int = 300_000
-    pendulum_steps: int = 150_000  # 0: the task is left out
-    evaluations: int = 5
+    lander_steps: int = 250_000
+    pendulum_steps: int = 100_000  # 0: the task is left out
+    evaluations: int = 4
     episodes: int = 64  # in each
-    landings: int = 10  # demonstrations
+    landings: int = 100  # demonstrations
     balancings: int = 30
     cloning: BC = BC()
     sqil: SQIL = SQIL()
     gail: GAIL = GAIL()
+    expert: Method = DQfD()
 
 
 _BRIEF = BC((16,), updates=50)
@@ -43,6 +45,7 @@ QUICK = Size(
     1,
     2,
     cloning=_BRIEF,
+    expert=TRPO((16,), TrustRegion(512)),
     gail=GAIL((16,), cloning=_BRIEF, trpo=TRPO((16,), TrustRegion(512))),
 )
 
@@ -63,10 +66,12 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
         "Lunar Lander", displaced.many(), size.lander_steps, size.evaluations, size.episodes
     )
     shown: list[tuple[Episodes, dict[str, Policy]]] = []
+    # As in the paper, the expert is learned. Gymnasium's pilot is so nearly linear that a clone
+    # gets it right even far from the demonstrations.
+    expert = size.expert.fit(None, usual.many(), steps=size.lander_steps)
     for seed in seeds:
-        demos = Episodes.record(usual.one(), usual.pilot(), size.landings, seed)
-        flown = Episodes.record(displaced.one(), usual.pilot(), size.episodes, seed)
-        trials.add(lander, SHOWN, seed, flown.returns.mean())
+        demos = Episodes.record(usual.one(), expert, size.landings, seed)
+        trials.add(lander, SHOWN, seed, demos.returns.mean())
         shown.append((demos, _compare(trials, lander, size, demos, seed)))
 
     swings = gym.make_vec("Pendulum-v1", COPIES)
@@ -81,7 +86,7 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
 
     return Study(
         title="Soft Q Imitation Learning, from starts that were not shown",
-        data="Simulated: Gymnasium's Lunar Lander and Pendulum, with scripted experts",
+        data="Simulated: Gymnasium's Lunar Lander and Pendulum, shown by DQN and by a script",
         claims=[claim for task in tasks for claim in _claims(trials, task)],
         names={name: name for name in (SHOWN, CLONE, ADVERSARIAL, SOFT)},
         columns={task.name: Figure(task.name.split()[-1], "return", 0) for task in tasks},
@@ -113,11 +118,11 @@ def _claims(trials: Trials, task: Task) -> Iterator[Claim]:
         f"{own:,.0f} against {clone:,.0f}",
         clearly_positive(trials.lead(task, SOFT, CLONE)),
     )
-    margin = Figure("", "", 0).margin(trials.lead(task, SOFT, ADVERSARIAL))
+    lead = with_margin(trials.lead(task, SOFT, ADVERSARIAL))
     yield Claim(
         f"{task.name}: SQIL is level with GAIL, to within {LEVEL:g}, or above it",
         "level or above",
-        f"{own:,.0f} against {gail:,.0f}, a lead of {own - gail:,.0f} {margin}",
+        f"{own:,.0f} against {gail:,.0f}, a lead of {lead}",
         own >= gail - LEVEL,
     )
 
@@ -128,7 +133,10 @@ def _plates(
     from skyrelay.report.plots import INK, PALETTE, blank_figure, picture
 
     flown = {name: Episodes.record(lander.one(), x, count) for name, x in policies.items()}
-    figure, panels = blank_figure(), {"Demonstrations": demos} | flown
+    figure, panels = (
+        blank_figure(),
+        {"Demonstrations": demos.subset(range(min(len(demos), count)))} | flown,
+    )
     for axes, (name, episodes) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         places = np.asarray(episodes.observations)[:, :2]
         for first, last, earned in zip(

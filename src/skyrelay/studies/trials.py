@@ -11,6 +11,7 @@ from skyrelay.learn.episodes import Episodes
 from skyrelay.learn.method import Method
 from skyrelay.learn.policy import Policy
 from skyrelay.progress import note
+from skyrelay.report.findings import Figure
 from skyrelay.report.study import Chart, Estimate, bands, estimate, tabulate
 
 Expert = Callable[[Any], Any]
@@ -83,7 +84,7 @@ class Trials:
 
     def curves(self, task: Task) -> dict[str, pl.DataFrame]:
         """An agent that takes no steps has a level line."""
-        rows = self.frame.filter(task=task.name)
+        rows = self.frame.filter(pl.col("steps") <= task.steps, task=task.name)
         level = rows.filter(pl.col("steps").max().over("agent") == 0)
         rows = pl.concat([rows, level.with_columns(steps=pl.lit(task.steps, pl.Int64))])
         return bands(rows.with_columns(pl.col("steps") / 1000), "agent", "steps", "earned")
@@ -97,6 +98,11 @@ def slipping(expert: Expert, actions: int, share: float, seed: int) -> Expert:
     """An expert who acts at random in this share of the steps."""
     rng = np.random.default_rng(seed)
     return lambda seen: rng.integers(actions) if rng.random() < share else expert(seen)
+
+
+def with_margin(lead: Estimate, decimals: int = 0) -> str:
+    figure = Figure("", "", decimals)
+    return f"{figure.number(lead['mean'])} {figure.margin(lead)}".strip()
 
 
 def clearly_positive(lead: Estimate) -> bool:

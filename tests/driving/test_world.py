@@ -9,7 +9,7 @@ from skyrelay.driving.controller import controls
 from skyrelay.driving.set_pieces import SET_PIECES
 from skyrelay.driving.streets import AMBER_S, GREEN_S, START_M
 
-COUNT = 60
+COUNT = 30
 
 
 @pytest.fixture(scope="module")

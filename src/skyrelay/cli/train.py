@@ -47,7 +47,7 @@ def train(
     points = reader.flights(files).points
     points = _on_route(points, route) if route else points
     points = _ended_before(points, until) if until else points
-    known = {"weather": weather or None, "plans": reader.plans(plans)}
+    known: dict[str, Any] = {"weather": weather or None, "plans": reader.plans(plans)}
     predictor = Predictor.train(points, **known, method=method, seed=seed)
     predictor.save(out)
     results.print(_describe(predictor.findings))

@@ -11,23 +11,20 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from skyrelay.flight import simulator as limits
 from skyrelay.flight.context import Context
-from skyrelay.flight.levels import PERIOD, Briefing, Navigator, knots_of, nearest, point_at
+from skyrelay.flight.levels import PERIOD, Briefing, knots_of, nearest, point_at
 from skyrelay.flight.planner import Plan
 from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, Waypoints
 from skyrelay.learn.actors import Actor, Reflex
 from skyrelay.learn.distributions import Choice
-from skyrelay.learn.hierarchy import RelayPolicy
+from skyrelay.learn.hierarchy import HighLevel, RelayPolicy
 from skyrelay.learn.spaces import Actions, Spaces, actions_of, layout_of
 
 HIDDEN = (64, 64)
 AHEAD_S = (40.0, 180.0, 720.0)
 VIEWS = gym.spaces.Box(-np.inf, np.inf, (3 * len(AHEAD_S) + 4,))
-ENVELOPE = gym.spaces.Box(
-    np.float32([-limits.TURN_RAD, limits.SLOWEST_KM_S, -limits.CLIMB_FT_S])
-    / np.float32(ACTION_UNITS),
-    np.float32([limits.TURN_RAD, limits.FASTEST_KM_S, limits.CLIMB_FT_S])
-    / np.float32(ACTION_UNITS),
-)
+_LEAST = -limits.TURN_RAD, limits.SLOWEST_KM_S, -limits.CLIMB_FT_S
+_MOST = limits.TURN_RAD, limits.FASTEST_KM_S, limits.CLIMB_FT_S
+ENVELOPE = gym.spaces.Box(*np.divide([_LEAST, _MOST], ACTION_UNITS, dtype=np.float32))
 
 
 def view(aircraft: Float[Array, "7"], plan: Plan) -> Float[Array, " feature"]:
@@ -51,7 +48,7 @@ def view(aircraft: Float[Array, "7"], plan: Plan) -> Float[Array, " feature"]:
 
 
 class Follower(Actor):
-    high: Navigator  # for its plans alone
+    high: HighLevel  # for its plans alone
     reflex: Reflex
     actions: Actions
     period: int = PERIOD  # flights are flown in multiples of this many steps

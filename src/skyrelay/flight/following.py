@@ -39,10 +39,7 @@ class Following(Simulator):
 
     sorties: Sorties
     plans: Plan
-
-    @property
-    def max_steps(self) -> int:  # type: ignore[override]
-        return self.sorties.max_steps
+    max_steps: int
 
     @property
     def observation_space(self) -> gym.Space:
@@ -75,7 +72,8 @@ def follower(
     """A policy that flies the plans of `relay`, learned by the method of this name."""
     demos = demos.subset(np.random.default_rng(seed).permutation(len(demos))[:EPISODES])
     sorties = Sorties.of(replace(demos, contexts=None, outcomes=None))
-    env = Following(sorties, plans_of(relay, demos.contexts)[0])
+    plans = plans_of(relay, demos.contexts)[0]
+    env = Following(sorties=sorties, plans=plans, max_steps=sorties.max_steps)
     shown = _as_viewed(demos, env)
     policy = CLONING.fit(shown, env, seed=seed)
     if method in TUNING:
@@ -88,11 +86,11 @@ def _as_viewed(demos: Episodes, env: Following) -> Episodes:
     states = np.repeat(np.arange(len(demos)), demos.lengths + 1), np.asarray(demos.observations)
     return Episodes(
         in_batches(lambda some: _views(env, some), states),
-        np.clip(demos.actions, ENVELOPE.low, ENVELOPE.high),
+        jnp.clip(demos.actions, ENVELOPE.low, ENVELOPE.high),
         demos.first,
         demos.last,
         demos.recorded,
-        terminated=demos.outcomes.finished | jnp.isfinite(demos.goals[:, 3]),
+        terminated=demos.outcomes.finished | jnp.isfinite(env.sorties.tasks.goal[:, 3]),
     )
 
 

@@ -7,7 +7,7 @@ import optax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
-from skyrelay.learn.collector import Steps
+from skyrelay.learn.collector import Numbers, Steps
 from skyrelay.learn.descent import Optimised, over
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures
@@ -38,8 +38,8 @@ class GAIL(Method):
 
     def solve(self, problem: Problem) -> Policy:
         shown = transitions_of(problem.demos)
-        rows = padded((shown, np.ones(len(shown.reward), bool)))
-        guide = _Adversary(self, problem.spaces, *rows, problem.demos.some_observations())
+        shown, usable = padded((shown, np.ones(len(shown.reward), bool)))
+        guide = _Adversary(self, problem.spaces, shown, usable, problem.demos.some_observations())
         return self.trpo.guided(problem, guide, self.cloning)
 
 
@@ -58,7 +58,7 @@ class _Adversary(Guide):
     gail: GAIL
     spaces: Spaces
     shown: Transitions
-    usable: Bool[Array, " row"]
+    usable: Bool[Numbers, " row"]
     usual: PyTree  # observations to scale by
 
     def init(self, key: PRNGKeyArray) -> Optimised[Network]:

@@ -40,8 +40,8 @@ class SQIL(Method):
         demos = labelled(problem.demos, (self.network if discrete else self.sac).discount)
         problem = replace(problem, shown=demos).rewarded(_nothing)
         if not discrete:
-            own = {"n_steps": self.n_steps, "rounds": self.rounds, "demonstration_share": HALF}
-            sac = replace(self.sac, reward_size=1.0, **own)
+            sac = replace(self.sac, n_steps=self.n_steps, rounds=self.rounds)
+            sac = replace(sac, demonstration_share=HALF, reward_size=1.0)
             return sac.going_on(problem, problem.start_as(Reflex))
         start, steps = self.network.first_actor(problem), jnp.float32(problem.steps)
         rule = SoftQ(self.network, self.temperature, self.n_steps, HALF, start, steps)

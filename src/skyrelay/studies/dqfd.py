@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -18,7 +19,7 @@ from skyrelay.studies.trials import Task, Trials, clearly_positive, slipping, wi
 from skyrelay.worlds.rooms import Rooms
 
 SHOWN, CLONE, DQN, DQFD = "Demonstrator", "Cloning", "DQN", "DQfD"
-ABLATIONS = {
+ABLATIONS: dict[str, tuple[dict[str, Any], str]] = {
     "DQfD, no margin loss": ({"margin_weight": 0}, "hurts"),
     "DQfD, no n-step loss": ({"n_step_weight": 0}, "hurts"),
     "DQfD, no pre-training": ({"pretraining": 0}, "not measured apart"),
@@ -67,7 +68,7 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
         _compare(trials, rooms, dqfd, size.cloning, demos, seed)
 
     starts = _starts(trials, early, [DQN, DQFD, *ablations])
-    results = trials.results | {name: {} for name in ablations}
+    results: dict[str, dict] = trials.results | {name: {} for name in ablations}
     return Study(
         title="Deep Q-learning from Demonstrations",
         data="Simulated: Lunar Lander and two rooms in pixels, with scripted demonstrators",

@@ -91,7 +91,7 @@ QUICK = Size(
 
 
 def reproduce(size: Size, seeds: Sequence[int]) -> Study:
-    trials, claims, charts, faithfulness = Trials(), [], [], []
+    trials, claims, charts, faithfulness = Trials(), list[Claim](), [], []
     columns: dict[str, Figure] = {}
     for world in size.worlds:
         jax.clear_caches()

@@ -67,7 +67,7 @@ class Rooms(Simulator):
         return state._replace(walker=walker, key=left), out.astype(float), out
 
     def observe(self, state: Visit) -> UInt8[Array, "side side 3"]:
-        row, column = np.indices(self.observation_space.shape[:2]) // self.pixels
+        row, column = np.indices((SIDE * self.pixels,) * 2) // self.pixels
         covered = {name: (row == x[0]) & (column == x[1]) for name, x in state._asdict().items()}
         image = jnp.zeros(3, np.uint8)
         for name, colour in COLOURS.items():

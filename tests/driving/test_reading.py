@@ -12,6 +12,20 @@ from skyrelay.driving.scenes import LIGHTS, NOWHERE_M
 from skyrelay.problems import InputError
 
 
+def parked(times_s):
+    return {"time_s": times_s} | {x: [0] * len(times_s) for x in ("x_m", "y_m", "heading_rad")}
+
+
+def test_a_car_that_is_logged_a_little_out_of_step_never_flickers(document):
+    document["cars"] = [parked([-0.01, 1.0, 2.02, 3.0, 4.03, 5.0, 6.01, 7.0, 7.99])]
+    assert np.all(read_scenes(document)[0].cars.x_m == 0)
+
+
+def test_logs_that_outrun_the_view_are_refused(document):
+    with pytest.raises(InputError, match="up to 10 m ahead, and the view ends at 8 m"):
+        ChauffeurNet(view=View(pixel_m=0.2)).fit(document)
+
+
 def test_a_log_is_resampled_and_its_speed_comes_from_its_positions(document):
     [scene] = read_scenes(document)
     assert scene.ego.x_m == pytest.approx(np.arange(41))
@@ -77,6 +91,10 @@ def test_map_coordinates_and_clock_times_lose_no_precision(document):
         ("ego.y_m", [None] * 81, "`ego.y_m` holds a null"),
         ("ego.heading_rad", [90] * 81, "Give radians"),
         ("ego.speed_m_s", [18] * 81, "3.6 times the speed of the positions"),
+        ("cars", [parked([9000, 9001])], "`cars` are never near the ego"),
+        ("cars", [parked([0, 100, 200])], "has only gaps"),
+        ("stop_lines.0.light", [[2e9, "red"], [2e9 + 5, "Green"]], "on one clock"),
+        ("stop_lines.0.heading_rad", 90, "Give radians"),
         ("ego.width_m", 0, "`ego` has no area"),
     ],
 )

@@ -60,7 +60,7 @@ class Chauffeur:
         return np.asarray(waypoints_m).reshape(*rasters.shape[:-3], -1, 2), state
 
     def thoughts(self, log: Log, time_s: float | None = None) -> Thoughts:
-        """At this time from the scene's start, or else at its end. It sees nothing later."""
+        """At this time from the scene's start, or else at its end. It sees no later step."""
         scene, step = _moment(log, time_s)
         moment = around(scene, np.array([step]), self.network.view)
         return jax.device_get(_thoughts(self.network, _raster(pick(moment, 0), self.network.view)))

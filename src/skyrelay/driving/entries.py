@@ -24,9 +24,11 @@ class Entry:
             raise self.fault("", f"is not an object. Write it as {{...}}, with {self._known}")
         for name in self.fields:
             if name not in self.known:
-                near = get_close_matches(name, self.known, n=1, cutoff=0.4)
+                near = get_close_matches(str(name), self.known, n=1, cutoff=0.4)
                 remedy = f"Did you mean `{near[0]}`? " if near else ""
-                raise self.fault(name, f"is no field of a scene. {remedy}There are {self._known}")
+                raise self.fault(
+                    str(name), f"is no field of a scene. {remedy}There are {self._known}"
+                )
 
     def fault(self, name: str, words: str) -> InputError:
         place = (self.place + name).rstrip(".")

@@ -9,6 +9,8 @@ from jaxtyping import Array, Bool, Float, Scalar
 
 from skyrelay.driving.scenes import STEP_S, Scene
 
+LONGEST_LAG = 8  # steps from the displaced pose to the present
+
 
 class Perturbation(eqx.Module):
     shift_m: float = 0.5  # at most, along each axis
@@ -26,7 +28,8 @@ class Perturbation(eqx.Module):
         `units` are uniform from 0 to 1.
         """
         shift_m, turn_rad = self.shift_m * (2 * units[:2] - 1), self.turn_rad * (2 * units[2] - 1)
-        middle = (units[3] * (now + 1)).astype(int)
+        lag = min(now, LONGEST_LAG)
+        middle = now - lag + (units[3] * (lag + 1)).astype(int)
         span_s = self.span_s + self.span_s_per_rad * jnp.abs(turn_rad)
         swerved = bent(scene, middle, shift_m, turn_rad, span_s)
         kept = wanted & drivable(swerved, self.sharpest_per_m)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from glob import glob
+from glob import escape, glob
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,10 @@ SCENE = "format", "lanes", "route", "stop_lines", "ego", "cars"
 LANE = "centre", "width_m", "shoulder_m", "speed_limit_m_s"
 STOP_LINE = "x_m", "y_m", "heading_rad", "width_m", "light"
 TRACK = "time_s", "x_m", "y_m", "heading_rad", "length_m", "width_m"
-LONGEST_GAP_S = 1.0  # a track is interpolated over no more
+LONGEST_GAP_S = 1.5  # a track is interpolated over no more
+HELD_S = 0.15  # a car stays this long after it was last seen, as sensors are never quite in step
 FARTHEST_M = 20.0  # from the ego to the map, at its nearest
+UNRELATED_M, UNRELATED_S = 1000.0, 3600.0  # this far from the ego is in other coordinates
 TICK_S = 1e-4  # times this close are the same
 
 
@@ -53,7 +55,8 @@ def _files(source: str | PathLike[str]) -> list[Path]:
     path = Path(source)
     if path.is_file():
         return [path]
-    matches = path.rglob("*.json") if path.is_dir() else map(Path, glob(str(path), recursive=True))  # noqa: PTH207
+    pattern = f"{escape(str(path))}/**/*.[jJ][sS][oO][nN]" if path.is_dir() else str(path)
+    matches = map(Path, glob(pattern, recursive=True))  # noqa: PTH207
     if not (files := sorted(x for x in matches if x.is_file())):
         raise InputError(f"{path}: no scene files there. Give a .json file, or a folder of them.")
     return files
@@ -71,7 +74,7 @@ def _document(path: Path) -> Any:
 
 
 def _scene(source: str, document: Any) -> Scene:
-    if isinstance(document, dict) and document.get("format", FORMAT) != FORMAT:
+    if isinstance(document, dict) and str(document.get("format") or FORMAT) != str(FORMAT):
         raise InputError(
             f"{source}: the scene has format {document['format']!r}, and this skyrelay reads "
             f"{FORMAT}. Upgrade skyrelay."
@@ -82,7 +85,7 @@ def _scene(source: str, document: Any) -> Scene:
     if not lanes:
         raise top.fault("lanes", "is missing or empty. Add the lanes that the ego drives in")
     lines = list(top.children("stop_lines", STOP_LINE))
-    cars = [_sampled(car, times_s) for car in top.children("cars", TRACK)]
+    cars = [_car(car, times_s) for car in top.children("cars", TRACK)]
     scene = Scene(
         Strip(*np.concatenate(lanes, axis=1)),
         Strip.through(_line(top, "route"), LANE_M),
@@ -92,16 +95,27 @@ def _scene(source: str, document: Any) -> Scene:
         ego,
         speed_m_s,
     )
+    _check_places(top, scene)
+    return scene
+
+
+def _check_places(top: Entry, scene: Scene) -> None:
+    ego = scene.ego
+    for name, boxes in ("cars", scene.cars), ("stop_lines", scene.stop_lines):
+        away_m = np.hypot(boxes.x_m - ego.x_m[:, None], boxes.y_m - ego.y_m[:, None])
+        if away_m.size and away_m.min() > UNRELATED_M:
+            raise top.fault(
+                name, "are never near the ego. Give them on its clock and in its coordinates"
+            )
     for name, pieces in ("lanes", scene.lanes), ("route", scene.route):
         places = zip(ego.x_m, ego.y_m, strict=True)
-        away_m = (np.hypot(pieces.x_m - x, pieces.y_m - y) - pieces.length_m / 2 for x, y in places)
-        if not any(x.min() < FARTHEST_M for x in away_m):
+        gaps_m = (np.hypot(pieces.x_m - x, pieces.y_m - y) - pieces.length_m / 2 for x, y in places)
+        if not any(x.min() < FARTHEST_M for x in gaps_m):
             raise top.fault(
                 name,
                 f"is never within {FARTHEST_M:g} m of the ego. Give both in the same "
                 "coordinates, in metres",
             )
-    return scene
 
 
 def _line(entry: Entry, name: str) -> np.ndarray:
@@ -117,7 +131,9 @@ def _lane(lane: Entry) -> Strip:
 
 
 def _stop_line(line: Entry) -> list[float]:
-    pose = (float(line.numbers(name, (), "a number")) for name in STOP_LINE[:3])
+    pose = [float(line.numbers(name, (), "a number")) for name in STOP_LINE[:3]]
+    if abs(pose[2]) > 4 * np.pi:
+        raise line.fault("heading_rad", f"is {pose[2]:g}. Give radians")
     return [*pose, 0, line.size("width_m", LANE_M)]
 
 
@@ -125,7 +141,7 @@ def _light(line: Entry, times_s: np.ndarray) -> np.ndarray:
     changes = line.value("light") if line.has("light") else []
     try:
         starts_s = np.array([time_s for time_s, _ in changes], float)
-        shades = [LIGHTS["unknown"], *(LIGHTS[colour] for _, colour in changes)]
+        shades = [LIGHTS["unknown"], *(LIGHTS[str(colour).lower()] for _, colour in changes)]
     except (KeyError, TypeError, ValueError):
         raise line.fault(
             "light",
@@ -133,6 +149,8 @@ def _light(line: Entry, times_s: np.ndarray) -> np.ndarray:
             f"{', '.join(LIGHTS)}",
         ) from None
     _check_order(line, "light", starts_s)
+    if len(starts_s) > 1 and np.abs(starts_s - times_s[0]).min() > UNRELATED_S + np.ptp(times_s):
+        raise line.fault("light", "changes at no time near the ego's. Give both on one clock")
     return np.take(shades, np.searchsorted(starts_s, times_s + TICK_S))
 
 
@@ -159,7 +177,7 @@ def _sampled(track: Entry, times_s: np.ndarray) -> Box:
     edges_s = np.concatenate([[-np.inf], known_s, [np.inf]])
     before_s = edges_s[np.searchsorted(known_s, times_s + TICK_S)]
     after_s = edges_s[np.searchsorted(known_s, times_s - TICK_S) + 1]
-    there = after_s - before_s < LONGEST_GAP_S + TICK_S
+    there = (after_s - before_s < LONGEST_GAP_S + TICK_S) | (times_s - before_s < HELD_S)
     x_m, y_m = (np.where(there, np.interp(times_s, known_s, x), NOWHERE_M) for x in (x_m, y_m))
     return Box(
         x_m,
@@ -168,6 +186,13 @@ def _sampled(track: Entry, times_s: np.ndarray) -> Box:
         np.full_like(times_s, track.size("length_m", LENGTH_M)),
         np.full_like(times_s, track.size("width_m", WIDTH_M)),
     )
+
+
+def _car(track: Entry, times_s: np.ndarray) -> Box:
+    known_s = _times_s(track)
+    if len(known_s) > 2 and np.diff(known_s).min() > LONGEST_GAP_S + TICK_S:
+        raise track.fault("time_s", "has only gaps. Give seconds, and a point at least each second")
+    return _sampled(track, times_s)
 
 
 def _ego(track: Entry) -> tuple[np.ndarray, Box, np.ndarray]:
@@ -189,11 +214,16 @@ def _ego(track: Entry) -> tuple[np.ndarray, Box, np.ndarray]:
     velocity = np.gradient(_column(track, "x_m") + 1j * _column(track, "y_m"), known_s - known_s[0])
     speed_m_s = _column(track, "speed_m_s") if track.has("speed_m_s") else np.abs(velocity)
     _check_motion(track, velocity, speed_m_s)
-    return times_s, ego, np.interp(times_s, known_s, speed_m_s)
+    if track.has("speed_m_s") or len(times_s) < 2:
+        return times_s, ego, np.interp(times_s, known_s, speed_m_s)
+    # Over whole steps, which keeps the noise of a fast sensor out of it.
+    return times_s, ego, np.abs(np.gradient(ego.x_m + 1j * ego.y_m, STEP_S))
 
 
 def _check_motion(track: Entry, velocity: np.ndarray, speed_m_s: np.ndarray) -> None:
     """Other units and conventions show as a heading or a speed at odds with the positions."""
+    if np.median(speed_m_s) > 2 > 100 * np.abs(velocity).max():
+        raise track.fault("x_m", "hardly changes at this speed. Give metres, not degrees")
     if not (moving := np.abs(velocity) > 2).any():
         return
     slip_rad = np.abs(np.angle(velocity * np.exp(-1j * _column(track, "heading_rad"))))

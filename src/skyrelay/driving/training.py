@@ -65,8 +65,9 @@ class ChauffeurNet(eqx.Module):
     weight_decay: float = 0.01
 
     def __check_init__(self) -> None:
-        if not isinstance(self.view, View):
-            raise InputError(f"The setting `view` is a View, not {self.view!r}.")
+        for name, kind in ("view", View), ("weights", Weights), ("perturbation", Perturbation):
+            if not isinstance(given := getattr(self, name), kind):
+                raise InputError(f"The setting `{name}` is a {kind.__name__}, not {given!r}.")
         for path, value in jax.tree.leaves_with_path(self, is_leaf=lambda x: x is None):
             if value is not self.view:
                 _check_setting(jax.tree_util.keystr(path, simple=True, separator="."), value)
@@ -79,6 +80,7 @@ class ChauffeurNet(eqx.Module):
         `folder` receives curves and checkpoints, and the same call resumes from them.
         """
         examples = moments(logs, self.view)
+        _check_reach(examples, self.view)
         run = Run(seed, None if folder is None else Path(folder))
         run.claim_folder(
             {"ChauffeurNet": self, "view": asdict(self.view), "seed": int(seed)}, examples
@@ -137,6 +139,15 @@ class ChauffeurNet(eqx.Module):
         m1 = replace(m2, environment_weight=0.0)
         m0, m3 = replace(m1, perturbed_share=0.0), replace(m2, imitation_weight=0.5)
         return {"M0": m0, "M1": m1, "M2": m2, "M3": m3, "M4": m4}
+
+
+def _check_reach(examples: Scene, view: View) -> None:
+    way_m = np.quantile(np.hypot(examples.ego.x_m[:, -1], examples.ego.y_m[:, -1]), 0.95)
+    if way_m > view.ahead_m.max():
+        raise InputError(
+            f"In these logs the last waypoint is up to {way_m:.0f} m ahead, and the view ends at "
+            f"{view.ahead_m.max():.0f} m. Give it more `rows`, or a larger `pixel_m`."
+        )
 
 
 def _check_setting(name: str, value: object) -> None:

@@ -11,12 +11,15 @@ import numpy as np
 from skyrelay.atomic import replacing
 from skyrelay.driving.reading import FORMAT, LANE, STOP_LINE, TRACK
 from skyrelay.driving.scenes import NOWHERE_M, STEP_S, Box, Scene, Strip, light_name, pick
+from skyrelay.problems import InputError
 
 JOINED_M = 0.01  # pieces whose ends are this close are one line
 
 
 def write_scene(path: str | PathLike[str], scene: Scene) -> None:
     """To the millimetre, with times counted from the scene's start."""
+    if not isinstance(scene, Scene):
+        raise InputError(f"A file holds one Scene, not a {type(scene).__name__}.")
     scene = jax.tree.map(lambda x: np.asarray(x, float), scene)
     times_s = STEP_S * np.arange(len(scene.speed_m_s))
     cars = (pick(scene.cars, np.s_[:, n]) for n in range(scene.cars.x_m.shape[1]))

@@ -12,6 +12,7 @@ PUBLISHED = {
 }
 CLEARLY = 0.2  # a lead in the share of successes
 SAFELY = 0.95
+PACE = 0.8
 
 
 def judge(outcome: Outcome) -> list[Claim]:
@@ -32,23 +33,25 @@ def judge(outcome: Outcome) -> list[Claim]:
             round(m4 - m0, 6) >= CLEARLY,
         )
 
+    pace = outcome.speed_m_s("M0") / outcome.speed_m_s(EXPERT)
     hits, clean = outcome.share("M4", "slow", "collides"), {x: mean(x, "clean") for x in RUNGS}
     return [
         Claim(
-            f"M0 drives {SAFELY:.0%} of ordinary held-out scenes safely",
+            f"M0 drives {SAFELY:.0%} of held-out scenes safely, at {PACE:.0%} of the expert's pace",
             "not measured",
-            f"{mean('M0', 'ordinary'):.0%}, and the expert {mean(EXPERT, 'ordinary'):.0%}",
-            mean("M0", "ordinary") >= SAFELY,
+            f"{mean('M0', 'ordinary'):.0%}, and the expert {mean(EXPERT, 'ordinary'):.0%}; "
+            f"{pace:.0%} of its pace",
+            mean("M0", "ordinary") >= SAFELY and pace >= PACE,
         ),
         Claim("M4 passes the parked car in 90%", *ladder("parked"), mean("M4", "parked") >= 0.9),
         lead("parked", "passes it"),
         Claim("M4 recovers from every swerve", *ladder("swerve"), mean("M4", "swerve") == 1),
         lead("swerve", "recovers"),
         Claim(
-            "M4 hits the slow car in 10% at most",
+            "M4 hits the slow car in 10% at most, and mostly follows it",
             f"Slows down, {ladder('slow')[0]}",
             f"{hits:.0%}. Slows down, {ladder('slow')[1]}",
-            hits <= 0.1,
+            hits <= 0.1 and mean("M4", "slow") > 0.5,
         ),
         Claim(
             "In open loop, M1 beats M0 on perturbed logs",

@@ -82,6 +82,10 @@ class Outcome:
     def mean(self, driver: str, measure: str) -> float:
         return float(self.values(driver, measure).mean())
 
+    def speed_m_s(self, driver: str) -> float:
+        """The mean on ordinary streets."""
+        return float(np.mean(self.trials[driver, "ordinary"].drives.scene.speed_m_s))
+
     def share(self, driver: str, piece: str, outcome: str) -> float:
         endings = pl.DataFrame(self.endings).filter(driver=driver, piece=piece)
         return float((endings["outcome"] == outcome).to_numpy().mean())

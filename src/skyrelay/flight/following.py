@@ -22,13 +22,15 @@ from skyrelay.learn.method import Method
 from skyrelay.learn.off_policy import Rounds
 from skyrelay.learn.on_policy import TrustRegion
 from skyrelay.learn.simulator import Simulator
-from skyrelay.methods import BC, SHAIL, SQIL, TRPO
+from skyrelay.methods import BC, SAC, SHAIL, SQIL, TRPO
 
 EPISODES = 3000  # of the demonstrations
 CLONING = BC(HIDDEN, updates=8000, batch=256)
+# Flying takes precision: with SQIL's own settings, the policy strays and then puts off landing.
+_CAUTIOUS = SAC(HIDDEN, batch=128, demonstration_noise=0.05, tether=50.0)
 # Each method after cloning, and its steps in the simulator for each iteration of `Effort`.
 TUNING: dict[str, tuple[Method, int]] = {
-    "sqil": (SQIL(rounds=Rounds(512, 0.125, copies=32)), 12_000),
+    "sqil": (SQIL(1, Rounds(512, 0.125, copies=32), sac=_CAUTIOUS), 12_000),
     "shail": (SHAIL(trpo=TRPO(iteration=TrustRegion(8192, copies=64), exploration=0)), 50_000),
 }
 ASTRAY_KM, ASTRAY_FT, ARRIVAL = 5.0, 2000.0, 10.0

@@ -39,7 +39,7 @@ def test_each_channel_shows_what_was_worked_out_by_hand(document):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_raster_is_the_same_wherever_the_scene_lies_and_however_it_is_turned(document, seed):
     before = picture(document)
-    angle_rad, *shift_m = np.random.default_rng(seed).uniform(-300, 300, 3)
+    angle_rad, *shift_m = np.random.default_rng(seed).uniform(-1, 1, 3) * [7, 300, 300]
 
     def moved(x_m, y_m):
         points_m = (np.array(x_m) + 1j * np.array(y_m)) * np.exp(1j * angle_rad) + complex(*shift_m)

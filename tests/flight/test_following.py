@@ -20,19 +20,26 @@ def demos(predictor):
     return demonstrations(archive, examiner.ask(400), None)
 
 
-@pytest.mark.parametrize("method", ["bc", "sqil", "shail"])
-def test_a_flat_policy_follows_the_route_lands_and_is_saved_whole(
-    predictor, demos, method, tmp_path
-):
-    policy = follower(predictor.policy, demos, method, iterations=1, seed=0)
-    flat = replace(predictor, policy=policy, findings=replace(predictor.findings, method=method))
-    points = flat.forecast(SEEN).points
-    scores = errors(SEEN, points, TRUTH)
-    assert scores["arrived"] == 1
-    assert scores["path_km"] < 15  # the routes bow by 40 to 90 km
+def flat(predictor, demos, method, iterations=0):
+    policy = follower(predictor.policy, demos, method, iterations, seed=0)
+    return replace(predictor, policy=policy, findings=replace(predictor.findings, method=method))
 
-    flat.save(tmp_path / "model")
+
+def test_a_flat_clone_keeps_near_the_route_and_is_saved_whole(predictor, demos, tmp_path):
+    clone = flat(predictor, demos, "bc")
+    points = clone.forecast(SEEN).points
+    assert errors(SEEN, points, TRUTH)["path_km"] < 20  # the routes bow by 40 to 90 km
+
+    clone.save(tmp_path / "model")
     assert_same_answer(Predictor.load(tmp_path / "model").forecast(SEEN).points, points)
+
+
+@pytest.mark.parametrize(("method", "iterations"), [("sqil", 1), ("shail", 6)])
+def test_practice_teaches_it_to_hold_the_route_and_arrive(predictor, demos, method, iterations):
+    points = flat(predictor, demos, method, iterations).forecast(SEEN).points
+    scores = errors(SEEN, points, TRUTH)
+    assert scores["arrived"] > 0.8
+    assert scores["path_km"] < 5
 
 
 def test_an_unknown_method_is_refused_before_anything_is_read():

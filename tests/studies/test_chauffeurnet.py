@@ -108,6 +108,7 @@ def test_claims_follow_the_measurements(best):
     for driver in (*RUNGS, "expert"):
         scores = dict.fromkeys(["ordinary", "parked", "swerve", "slow"], float(driver == best))
         scores |= dict.fromkeys(["clean", "perturbed"], 1.0 if driver == best else 2.0)
+        scores["ordinary speed"] = 6.0
         outcome.rows += [{"driver": driver, "measure": x, "value": y} for x, y in scores.items()]
         ending = "slows down" if driver == best else "collides"
         outcome.endings.append({"driver": driver, "piece": "slow", "outcome": ending})

@@ -33,11 +33,11 @@ def judge(outcome: Outcome) -> list[Claim]:
             round(m4 - m0, 6) >= CLEARLY,
         )
 
-    pace = outcome.speed_m_s("M0") / outcome.speed_m_s(EXPERT)
+    pace = mean("M0", "ordinary speed") / mean(EXPERT, "ordinary speed")
     hits, clean = outcome.share("M4", "slow", "collides"), {x: mean(x, "clean") for x in RUNGS}
     return [
         Claim(
-            f"M0 drives {SAFELY:.0%} of held-out scenes safely, at {PACE:.0%} of the expert's pace",
+            f"M0 drives {SAFELY:.0%} of held-out scenes safely, at {PACE:.0%} of expert pace",
             "not measured",
             f"{mean('M0', 'ordinary'):.0%}, and the expert {mean(EXPERT, 'ordinary'):.0%}; "
             f"{pace:.0%} of its pace",

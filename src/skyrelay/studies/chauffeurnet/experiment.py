@@ -82,10 +82,6 @@ class Outcome:
     def mean(self, driver: str, measure: str) -> float:
         return float(self.values(driver, measure).mean())
 
-    def speed_m_s(self, driver: str) -> float:
-        """The mean on ordinary streets."""
-        return float(np.mean(self.trials[driver, "ordinary"].drives.scene.speed_m_s))
-
     def share(self, driver: str, piece: str, outcome: str) -> float:
         endings = pl.DataFrame(self.endings).filter(driver=driver, piece=piece)
         return float((endings["outcome"] == outcome).to_numpy().mean())
@@ -129,6 +125,8 @@ def _drive(outcome: Outcome, size: Size, name: str, network: Network | None) -> 
         outcome.endings += [
             {"driver": name, "piece": piece, "outcome": str(x)} for x in trial.outcomes
         ]
+        speed_m_s = float(trial.drives.scene.speed_m_s.mean())
+        outcome.rows.append({"driver": name, "measure": f"{piece} speed", "value": speed_m_s})
     swerve, parked = starts_of("swerve", size), starts_of("parked", size)
     for angle_deg in size.angles_deg:
         angle_rad = np.sign(swerve.angle_rad) * np.float32(np.radians(angle_deg))

@@ -49,7 +49,7 @@ def saved(tmp_path):
     [
         BY_ID,
         BY_ID.encode("utf-16"),
-        gzip.compress(BY_ID.encode()),
+        gzip.compress(BY_ID.encode(), mtime=0),
         "Filed routes\n\n" + BY_ID.replace(",", ";").replace(".", ",") + ";;\n",
         FILED + '007,4,"01-03-2015 05:59:00",0,,\n',
         text("Flight ID,Seq,Lon,Lat", "007,1{n},{lon}E,{lat}N", [2, 0, 3, 1]),

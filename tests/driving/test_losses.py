@@ -8,7 +8,7 @@ from skyrelay.driving import View, read_scenes
 from skyrelay.driving.losses import environment_losses, imitation_losses
 from skyrelay.driving.moments import around
 from skyrelay.driving.network import Plan, peak_of
-from skyrelay.driving.scenes import pick
+from skyrelay.learn.episodes import at
 
 VIEW = View(rows=24, columns=16, rows_behind=7, pixel_m=1.0, waypoints=2)
 SURE = 30.0  # a logit
@@ -31,7 +31,7 @@ def all_losses(plan, others, road_mask, road, scene):
 @pytest.fixture
 def losses(document):
     """Of a perfect answer with some changes. A 3 by 1 m car stands 10 ahead, 4 right."""
-    scene = pick(around(read_scenes(document)[0], np.array([20]), VIEW), 0)
+    scene = at(around(read_scenes(document)[0], np.array([20]), VIEW), 0)
     road, others, log_chances = np.zeros((24, 16)), *np.full((2, 2, 24, 16), -SURE)
     road[:, 6:11], others[:, 5:8, 12], log_chances[[0, 1], [14, 12], 8] = 1, SURE, 0
     places_m = np.array([[2.0, 0], [4, 0]])

@@ -6,7 +6,8 @@ import pytest
 from skyrelay.driving import View, read_scenes
 from skyrelay.driving.moments import around
 from skyrelay.driving.rasters import box, dot, render
-from skyrelay.driving.scenes import LIGHTS, Box, pick
+from skyrelay.driving.scenes import LIGHTS, Box
+from skyrelay.learn.episodes import at
 
 VIEW = View(rows=24, columns=16, rows_behind=7, pixel_m=1.0)  # the car is at row 16, column 8
 
@@ -18,7 +19,7 @@ def drawn(moment):
 
 def picture(document):
     """After 4 s, at x = 20."""
-    return np.asarray(drawn(pick(around(read_scenes(document)[0], np.array([20]), VIEW), 0)))
+    return np.asarray(drawn(at(around(read_scenes(document)[0], np.array([20]), VIEW), 0)))
 
 
 def test_each_channel_shows_what_was_worked_out_by_hand(document):

@@ -9,7 +9,7 @@ from skyrelay.driving import PAPER, ChauffeurNet, Perturbation, View, Weights, r
 from skyrelay.driving.moments import around
 from skyrelay.driving.network import Network
 from skyrelay.driving.perturbation import bent, drivable
-from skyrelay.driving.scenes import pick
+from skyrelay.learn.episodes import at
 from skyrelay.problems import InputError
 
 VIEW = View(poses=10)  # 2 s each way, and the present is step 10
@@ -17,7 +17,7 @@ VIEW = View(poses=10)  # 2 s each way, and the present is step 10
 
 @pytest.fixture
 def moment(document):
-    return pick(around(read_scenes(document)[0], np.array([20]), VIEW), 0)
+    return at(around(read_scenes(document)[0], np.array([20]), VIEW), 0)
 
 
 @jax.jit

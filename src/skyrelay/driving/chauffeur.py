@@ -15,8 +15,9 @@ from skyrelay.driving.moments import around
 from skyrelay.driving.network import Network, Plan
 from skyrelay.driving.rasters import Picture, Pictures, render
 from skyrelay.driving.reading import Log, read_scenes
-from skyrelay.driving.scenes import STEP_S, Scene, pick
+from skyrelay.driving.scenes import STEP_S, Scene
 from skyrelay.driving.view import View
+from skyrelay.learn.episodes import at
 from skyrelay.learn.saving import FileKind, arrays_of, with_arrays
 from skyrelay.problems import InputError
 
@@ -63,7 +64,7 @@ class Chauffeur:
         """At this time from the scene's start, or else at its end. It sees no later step."""
         scene, step = _moment(log, time_s)
         moment = around(scene, np.array([step]), self.network.view)
-        return jax.device_get(_thoughts(self.network, _raster(pick(moment, 0), self.network.view)))
+        return jax.device_get(_thoughts(self.network, _raster(at(moment, 0), self.network.view)))
 
     def plan(self, log: Log, time_s: float | None = None) -> "pl.DataFrame":
         """The waypoints from that time on, in the scene's own coordinates."""

@@ -1,31 +1,19 @@
 """Layers for maps of cells, written as matrix products, which a processor trains fastest."""
 
-from typing import Self
-
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from skyrelay.learn.networks import Dense
+
 Cells = Float[Array, "row column feature"]
 
 
-class Dense(eqx.Module):
-    """Acts on the last axis, so on a map it is a 1 by 1 convolution."""
-
-    weight: Float[Array, "input output"]
-    bias: Float[Array, " output"]
-
-    @classmethod
-    def untrained(
-        cls, inputs: int, outputs: int, random: np.random.Generator, gain: float = 1.0
-    ) -> Self:
-        weight = gain * (3 / inputs) ** 0.5 * random.uniform(-1, 1, (inputs, outputs))
-        return cls(*jax.device_put([x.astype(np.float32) for x in (weight, np.zeros(outputs))]))
-
-    def __call__(self, values: Array) -> Array:
-        return values @ self.weight + self.bias
+def dense(inputs: int, outputs: int, random: np.random.Generator, gain: float = 1.0) -> Dense:
+    """An untrained layer. It acts on the last axis, so on a map it is a 1 by 1 convolution."""
+    weight = gain * (3 / inputs) ** 0.5 * random.uniform(-1, 1, (inputs, outputs))
+    return Dense(*jax.device_put([x.astype(np.float32) for x in (weight, np.zeros(outputs))]))
 
 
 def neighbourhoods(cells: Cells) -> Cells:

@@ -10,8 +10,9 @@ from jaxtyping import Array, Scalar
 
 from skyrelay.driving.network import Plan
 from skyrelay.driving.rasters import Picture, Pictures, box, crowds, dots, strips
-from skyrelay.driving.scenes import Box, Scene, Strip, pick
+from skyrelay.driving.scenes import Box, Scene, Strip
 from skyrelay.driving.view import View
+from skyrelay.learn.episodes import at
 
 SLACK_M = 0.5  # on either side of the logged path, within which the geometry loss is nothing
 
@@ -55,7 +56,7 @@ def overlap(boxes: Pictures, forbidden: Pictures | Picture, box_pixels: Scalar) 
 
 def corridor(scene: Scene, view: View) -> Picture:
     """The ego's coming path as a thick line from tail to nose, whatever its speed along it."""
-    ego = pick(scene.ego, slice(view.now, view.steps, view.stride))
+    ego = at(scene.ego, slice(view.now, view.steps, view.stride))
     ends_m = jnp.zeros(view.waypoints + 1).at[0].set(-0.5).at[-1].set(0.5) * ego.length_m
     x_m = ego.x_m + ends_m * jnp.cos(ego.heading_rad)
     y_m = ego.y_m + ends_m * jnp.sin(ego.heading_rad)
@@ -67,7 +68,7 @@ def box_pixels(scene: Scene, view: View) -> Scalar:
 
 
 def imitation_losses(plan: Plan, scene: Scene, view: View) -> dict[str, Scalar]:
-    truth = pick(scene.ego, view.waypoint_steps)
+    truth = at(scene.ego, view.waypoint_steps)
     boxes = jax.vmap(lambda shape: box(shape, view))(truth)
     return {
         "waypoint": waypoint_loss(plan.log_chances, truth, view),
@@ -83,7 +84,7 @@ def environment_losses(
 ) -> dict[str, Scalar]:
     """`others` and `road_mask` are the network's logits, and `road` is the truth."""
     boxes, area = jax.nn.sigmoid(plan.box_logits), box_pixels(scene, view)
-    cars = crowds(pick(scene.cars, view.waypoint_steps), view)
+    cars = crowds(at(scene.cars, view.waypoint_steps), view)
     return {
         "collision": overlap(boxes, cars, area),
         "on_road": overlap(boxes, 1 - road, area),

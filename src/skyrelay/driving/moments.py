@@ -7,8 +7,9 @@ import numpy as np
 
 from skyrelay.driving.rasters import APPROACH_M
 from skyrelay.driving.reading import Logs, named_scenes
-from skyrelay.driving.scenes import NOWHERE_M, STEP_S, Box, Scene, Strip, pick
+from skyrelay.driving.scenes import NOWHERE_M, STEP_S, Box, Scene, Strip
 from skyrelay.driving.view import View
+from skyrelay.learn.episodes import at
 from skyrelay.problems import InputError
 
 CHUNK = 128  # moments are cut this many at a time, which bounds the memory that a long log takes
@@ -55,16 +56,16 @@ def around(log: Scene, nows: np.ndarray, view: View) -> Scene:
         return jax.tree.map(take, shapes)
 
     def fixed(shapes: Any, chosen: np.ndarray) -> Any:
-        return pick(taken(centred(shapes), chosen), np.s_[:, 0])
+        return at(taken(centred(shapes), chosen), np.s_[:, 0])
 
-    lines, cars = nearest(centred(log.stop_lines), APPROACH_M), centred(pick(log.cars, times))
+    lines, cars = nearest(centred(log.stop_lines), APPROACH_M), centred(at(log.cars, times))
     scene = Scene(
         fixed(log.lanes, nearest(centred(log.lanes), log.lanes.shoulder_m.max())),
         fixed(log.route, nearest(centred(log.route))),
         fixed(log.stop_lines, lines),
         taken(log.lights[times], lines),
         taken(cars, nearest(cars)),
-        pick(centred(pick(log.ego, times[..., None])), np.s_[..., 0]),
+        at(centred(at(log.ego, times[..., None])), np.s_[..., 0]),
         log.speed_m_s[times],
     )
     return jax.tree.map(np.float32, scene)

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from skyrelay.driving.layers import (
     Cells,
-    Dense,
+    dense,
     doubled,
     folded,
     halved,
@@ -23,6 +23,7 @@ from skyrelay.driving.layers import (
 from skyrelay.driving.rasters import Picture, Pictures, depth_m, dot
 from skyrelay.driving.scenes import Box
 from skyrelay.driving.view import CELL, View
+from skyrelay.learn.networks import Dense
 
 PEAK = 2.5  # pixels about the likeliest that count towards a waypoint
 SOFTNESS_M = 0.4  # the box heatmap fades by 1/e over this, so a near miss costs something too
@@ -76,7 +77,7 @@ class FeatureNet(eqx.Module):
             (whole, coarse * thin),
             (width + thin, 4 * width),
         )
-        return cls(view.channels, *(Dense.untrained(*size, random, gain=1.4) for size in sizes))
+        return cls(view.channels, *(dense(*size, random, gain=1.4) for size in sizes))
 
     def __call__(self, raster: Pictures) -> Features:
         gains = np.array([GAINS.get(name.split()[0], 1.0) for name in self.channels], np.float32)
@@ -107,12 +108,12 @@ class Painter(eqx.Module):
     ) -> Self:
         pixels, thin = pictures * CELL**2, max(width // 4, 1)
         return cls(
-            read=Dense.untrained(inputs, width, random),
-            cue=Dense.untrained(4 * inputs, view.waypoints * width, random),
-            recall=Dense.untrained(pixels, thin, random),
-            reach=Dense.untrained(9 * thin, width, random),
-            mix=Dense.untrained(width, width, random),
-            paint=Dense.untrained(width, pixels, random, gain=0.3),
+            read=dense(inputs, width, random),
+            cue=dense(4 * inputs, view.waypoints * width, random),
+            recall=dense(pixels, thin, random),
+            reach=dense(9 * thin, width, random),
+            mix=dense(width, width, random),
+            paint=dense(width, pixels, random, gain=0.3),
         )
 
     def prepared(self, features: Features) -> tuple[Cells, Float[Array, "waypoint feature"]]:
@@ -144,11 +145,11 @@ class Network(eqx.Module):
             FeatureNet.untrained(view, width, random),
             Painter.untrained(view, width, width, 2, random),
             (
-                Dense.untrained(2 * width + 4, 2 * width, random),
-                Dense.untrained(2 * width, 4, random, gain=0.1),
+                dense(2 * width + 4, 2 * width, random),
+                dense(2 * width, 4, random, gain=0.1),
             ),
             Painter.untrained(view, width, width // 2, 1, random),
-            Dense.untrained(width, CELL**2, random),
+            dense(width, CELL**2, random),
         )
 
     def __call__(self, raster: Pictures) -> Float[Array, "waypoint 2"]:

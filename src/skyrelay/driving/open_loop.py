@@ -12,7 +12,8 @@ from skyrelay.driving.network import Network
 from skyrelay.driving.perturbation import Perturbation
 from skyrelay.driving.rasters import render
 from skyrelay.driving.reading import Logs
-from skyrelay.driving.scenes import Scene, pick
+from skyrelay.driving.scenes import Scene
+from skyrelay.learn.episodes import at
 
 
 def waypoint_errors_m(
@@ -45,7 +46,7 @@ def _errors_m(
     def error_m(each: tuple[Scene, Array]) -> tuple[Array, Array]:
         scene, swerved = perturbation.applied(each[0], perturbed, view.now, each[1])
         scene = scene.seen_from(scene.car(view.now))
-        truth, (x_m, y_m) = pick(scene.ego, view.waypoint_steps), network(render(scene, view)).T
+        truth, (x_m, y_m) = at(scene.ego, view.waypoint_steps), network(render(scene, view)).T
         return jnp.hypot(x_m - truth.x_m, y_m - truth.y_m), swerved == perturbed
 
     return jax.lax.map(error_m, (examples, units))

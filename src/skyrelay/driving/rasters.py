@@ -10,8 +10,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from skyrelay.driving.scenes import Box, Scene, Strip, pick
+from skyrelay.driving.scenes import Box, Scene, Strip
 from skyrelay.driving.view import View
+from skyrelay.learn.episodes import at
 from skyrelay.worlds.cars import Car
 
 Picture = Float[Array, "row column"]
@@ -32,12 +33,12 @@ def render(scene: Scene, view: View) -> Pictures:
         return shade(inside_m + piece.shoulder_m, view), centre, jnp.minimum(limit, 1)
 
     road, centres, limits = _brightest(lane, scene.lanes)
-    past = pick(scene.ego, slice(view.now - view.poses, view.now + 1))
+    past = at(scene.ego, slice(view.now - view.poses, view.now + 1))
     trail = dots(past, view).sum(axis=0)
     lines, lights = _signals(scene.stop_lines, scene.lights[view.frame_steps], view)
-    own = box(pick(scene.ego, view.now), view)
+    own = box(at(scene.ego, view.now), view)
     still = road, centres, lines, limits, strips(scene.route, view), own, jnp.minimum(trail, 1)
-    cars = crowds(pick(scene.cars, view.frame_steps), view)
+    cars = crowds(at(scene.cars, view.frame_steps), view)
     return jnp.concatenate([jnp.stack(still), lights, cars])
 
 

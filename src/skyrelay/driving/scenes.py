@@ -2,12 +2,11 @@
 
 from typing import Any, NamedTuple, Self, TypeVar
 
-import jax
 from jaxtyping import Float
 
+from skyrelay.learn.episodes import at
 from skyrelay.worlds.cars import Car
 
-Shapes = TypeVar("Shapes")
 Placed = TypeVar("Placed", "Box", "Strip")
 Each = Float[Any, "*shape"]  # NumPy's in a log, and JAX's in compiled code
 
@@ -68,16 +67,11 @@ class Scene(NamedTuple):
 
     def during(self, times: Any) -> Self:
         changing = "lights", "cars", "ego", "speed_m_s"
-        return self._replace(**{x: pick(getattr(self, x), times) for x in changing})
+        return self._replace(**{x: at(getattr(self, x), times) for x in changing})
 
     def car(self, time: Any) -> Car:
         """The ego."""
-        return pick(Car(*self.ego[:3], self.speed_m_s), time)
-
-
-def pick(shapes: Shapes, index: Any) -> Shapes:
-    """The same part of each array."""
-    return jax.tree.map(lambda x: x[index], shapes)
+        return at(Car(*self.ego[:3], self.speed_m_s), time)
 
 
 def light_name(shade: float) -> str:

@@ -19,9 +19,10 @@ from skyrelay.driving.network import Network
 from skyrelay.driving.perturbation import Perturbation
 from skyrelay.driving.rasters import render
 from skyrelay.driving.reading import Logs
-from skyrelay.driving.scenes import Scene, pick
+from skyrelay.driving.scenes import Scene
 from skyrelay.driving.view import View
 from skyrelay.learn.descent import Adam
+from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Run
 from skyrelay.problems import InputError
 
@@ -99,7 +100,7 @@ class ChauffeurNet(eqx.Module):
         units = jax.random.uniform(key, (self.batch, 1 + UNITS))  # each draw is slow to compile
         rows = (units[:, 0] * len(examples.speed_m_s)).astype(int)
         each = jax.vmap(self.example_loss, (None, 0, 0))
-        return each(network, pick(examples, rows), units[:, 1:]).mean()
+        return each(network, at(examples, rows), units[:, 1:]).mean()
 
     def example_loss(self, network: Network, scene: Scene, units: Units) -> Scalar:
         scene, weight, imitation_weight = self.lesson(scene, units)
@@ -121,7 +122,7 @@ class ChauffeurNet(eqx.Module):
 
         steps = jnp.arange(self.view.steps)
         steps = jnp.where(forget < self.past_dropout, jnp.maximum(steps, now), steps)
-        scene, car = scene._replace(ego=pick(scene.ego, steps)), scene.car(now)
+        scene, car = scene._replace(ego=at(scene.ego, steps)), scene.car(now)
         origin = car._replace(heading_rad=car.heading_rad + self.rotation_rad * (2 * turn - 1))
         return (
             scene.seen_from(origin),

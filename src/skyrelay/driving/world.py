@@ -13,7 +13,7 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray, Scalar
 from skyrelay.driving import expert
 from skyrelay.driving.controller import controls
 from skyrelay.driving.rasters import Pictures, render
-from skyrelay.driving.scenes import LIGHTS, STEP_S, Box, Each, Scene, pick
+from skyrelay.driving.scenes import LIGHTS, STEP_S, Box, Each, Scene
 from skyrelay.driving.streets import (
     ALONG_M,
     SHOULDER_M,
@@ -26,6 +26,7 @@ from skyrelay.driving.streets import (
     ordinary,
 )
 from skyrelay.driving.view import View
+from skyrelay.learn.episodes import at
 from skyrelay.learn.simulator import Simulator, SimulatorEnvironment
 from skyrelay.worlds.cars import LANE_M, LENGTH_M, WIDTH_M, Car, driven, touching
 
@@ -124,7 +125,7 @@ class Driving(Simulator):
             along_m,
             left_m,
             angle_rad,
-            collided=touching(car, Car(*pick(scene.cars, -1)[:3], traffic.speed_m_s)).any(),
+            collided=touching(car, Car(*at(scene.cars, -1)[:3], traffic.speed_m_s)).any(),
             off_road=jnp.abs(left_m - LANE_M / 2) > LANE_M + SHOULDER_M,
             ran_red=(crossed & (street.lights(time_s) == LIGHTS["red"])).any(),
         )
@@ -153,7 +154,7 @@ class Driving(Simulator):
         """The expert's drives on ordinary streets, for `max_steps` or to the street's end."""
         scenes, standing, _ = jax.device_get(self.drives(drawn(ordinary, count, seed), None))
         steps = (standing.along_m <= END_M).sum(axis=1)
-        return [pick(scenes, number).during(slice(x)) for number, x in enumerate(steps)]
+        return [at(scenes, number).during(slice(x)) for number, x in enumerate(steps)]
 
 
 def environment(**settings: Any) -> gym.Env:

@@ -10,7 +10,8 @@ import numpy as np
 
 from skyrelay.atomic import replacing
 from skyrelay.driving.reading import FORMAT, LANE, STOP_LINE, TRACK
-from skyrelay.driving.scenes import NOWHERE_M, STEP_S, Box, Scene, Strip, light_name, pick
+from skyrelay.driving.scenes import NOWHERE_M, STEP_S, Box, Scene, Strip, light_name
+from skyrelay.learn.episodes import at
 from skyrelay.problems import InputError
 
 JOINED_M = 0.01  # pieces whose ends are this close are one line
@@ -22,14 +23,14 @@ def write_scene(path: str | PathLike[str], scene: Scene) -> None:
         raise InputError(f"A file holds one Scene, not a {type(scene).__name__}.")
     scene = jax.tree.map(lambda x: np.asarray(x, float), scene)
     times_s = STEP_S * np.arange(len(scene.speed_m_s))
-    cars = (pick(scene.cars, np.s_[:, n]) for n in range(scene.cars.x_m.shape[1]))
+    cars = (at(scene.cars, np.s_[:, n]) for n in range(scene.cars.x_m.shape[1]))
     lines = (n for n, x_m in enumerate(scene.stop_lines.x_m) if x_m < NOWHERE_M)
     document = {
         "format": FORMAT,
         "lanes": _lanes(scene.lanes),
         "route": _points(scene.route),
         "stop_lines": [
-            _stop_line(pick(scene.stop_lines, n), scene.lights[:, n], times_s) for n in lines
+            _stop_line(at(scene.stop_lines, n), scene.lights[:, n], times_s) for n in lines
         ],
         "ego": _track(scene.ego, times_s) | {"speed_m_s": scene.speed_m_s},
         "cars": [_track(car, times_s) for car in cars if car.x_m.min() < NOWHERE_M],
@@ -57,7 +58,7 @@ def _lanes(pieces: Strip) -> list[dict[str, Any]]:
     apart = np.abs(starts_m[1:] - ends_m[:-1]).max(axis=1) > JOINED_M
     breaks = np.flatnonzero(apart | np.diff(sizes, axis=0).any(axis=1)) + 1
     return [
-        dict(zip(LANE, (_points(pick(pieces, run)), *sizes[run[0]]), strict=True))
+        dict(zip(LANE, (_points(at(pieces, run)), *sizes[run[0]]), strict=True))
         for run in np.split(np.arange(len(sizes)), breaks)
     ]
 
@@ -69,5 +70,5 @@ def _stop_line(line: Box, shades: np.ndarray, times_s: np.ndarray) -> dict[str, 
 
 
 def _track(car: Box, times_s: np.ndarray) -> dict[str, Any]:
-    columns = pick((times_s, *car[:3]), car.x_m < NOWHERE_M)
+    columns = at((times_s, *car[:3]), car.x_m < NOWHERE_M)
     return dict(zip(TRACK, (*columns, car.length_m[0], car.width_m[0]), strict=True))

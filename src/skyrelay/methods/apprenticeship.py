@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 from jaxtyping import Float
-from scipy.optimize import nnls
 
 from skyrelay.learn.curves import Row
 from skyrelay.learn.expectations import Features, Vector
@@ -101,6 +100,8 @@ def nearest_mixture(
     reward weights, and is as long as the margin. Non-negative least squares solves it but for a
     factor (Lawson and Hanson 1974, chapter 23).
     """
+    from scipy.optimize import nnls  # slow to import, and every prediction loads this module
+
     misses = (found - expert).T
     system = np.vstack([misses / (np.abs(misses).max() or 1), np.ones(len(found))])
     shares = nnls(system, np.append(np.zeros(len(expert)), 1), maxiter=100 * len(found))[0]

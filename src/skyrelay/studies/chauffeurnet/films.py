@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from skyrelay.driving.scenes import STEP_S, Box, Strip, light_name, pick
+from skyrelay.driving.scenes import STEP_S, Box, Strip, light_name
 from skyrelay.driving.world import Drive
+from skyrelay.learn.episodes import at
 from skyrelay.report.plots import INK, LAND, LINE, PALETTE, SOFT
 from skyrelay.worlds.cars import LANE_M
 
@@ -48,7 +49,7 @@ def _panel(drive: Drive, step: int, colour: str) -> Image.Image:
     """The camera follows the car, and keeps the lane upright. Points are complex numbers."""
     scene, scale = drive.scene, PIXELS_PER_M * SMOOTHING
     panel = Image.new("RGB", (WIDTH * SMOOTHING, HEIGHT * SMOOTHING), LAND)
-    pen, own = ImageDraw.Draw(panel), pick(scene.ego, step)
+    pen, own = ImageDraw.Draw(panel), at(scene.ego, step)
     lane = np.exp(1j * (own.heading_rad - drive.standing.angle_rad[step]))
     camera_m = _points(own) + 1j * lane * (LANE_M / 2 - drive.standing.left_m[step])
 
@@ -71,9 +72,9 @@ def _panel(drive: Drive, step: int, colour: str) -> Image.Image:
     rectangles(scene.lanes, ROAD, 0.3)
     rectangles(scene.route, ROUTE, 0.3)
     for number, shade in enumerate(scene.lights[step]):
-        rectangles(pick(scene.stop_lines, number), LAMPS[light_name(shade)], 0.8)
+        rectangles(at(scene.stop_lines, number), LAMPS[light_name(shade)], 0.8)
     pen.line(pixels(_points(scene.ego)[: step + 1]).ravel().tolist(), OWN, SMOOTHING)
-    rectangles(pick(scene.cars, step), SOFT)
+    rectangles(at(scene.cars, step), SOFT)
     rectangles(own, colour)
     for plan_m in drive.waypoints_m[step + 1 : step + 2] @ np.array([1, 1j]):
         for point in pixels(_points(own) + plan_m * np.exp(1j * own.heading_rad)):

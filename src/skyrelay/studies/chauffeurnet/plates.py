@@ -8,9 +8,10 @@ from matplotlib.colors import to_rgb
 
 from skyrelay.driving.chauffeur import Thoughts
 from skyrelay.driving.rasters import Picture
-from skyrelay.driving.scenes import STEP_S, Scene, pick
+from skyrelay.driving.scenes import STEP_S, Scene
 from skyrelay.driving.set_pieces import SET_PIECES
 from skyrelay.driving.view import View
+from skyrelay.learn.episodes import at
 from skyrelay.report.plots import LINE, PALETTE, SOFT, blank_figure, picture
 from skyrelay.report.study import Plate
 from skyrelay.studies.chauffeurnet.claims import RUNGS
@@ -24,7 +25,7 @@ FILMED_STEPS = {"parked": 50, "swerve": 25, "slow": 35, "ordinary": 75}
 def plates(outcome: Outcome) -> Iterator[Plate]:
     driver, logs = outcome.drivers["M4"], outcome.trials[EXPERT, "ordinary"].drives.scene
     log, step = _busiest(logs)
-    thoughts = driver.thoughts(pick(logs, log), STEP_S * step)
+    thoughts = driver.thoughts(at(logs, log), STEP_S * step)
     yield _inputs(thoughts, driver.network.view)
     yield _heatmaps(thoughts, driver.network.view)
     for piece, steps in FILMED_STEPS.items():
@@ -33,11 +34,11 @@ def plates(outcome: Outcome) -> Iterator[Plate]:
 
 def _busiest(logs: Scene) -> tuple[int, int]:
     """The log and step with most to see: cars and a light just ahead of an ego that is moving."""
-    ego = pick(logs.ego, np.s_[..., None])
+    ego = at(logs.ego, np.s_[..., None])
     ahead_m = ego.x_m + 1j * ego.y_m + NEAR_M * np.exp(1j * ego.heading_rad)
     cars, lines = (
         (np.abs(x.x_m + 1j * x.y_m - ahead_m) < NEAR_M).sum(axis=2)
-        for x in (logs.cars, pick(logs.stop_lines, np.s_[:, None]))
+        for x in (logs.cars, at(logs.stop_lines, np.s_[:, None]))
     )
     interest = cars + 2 * lines + logs.speed_m_s / 5
     return divmod(int(interest.argmax()), interest.shape[1])
@@ -89,7 +90,7 @@ def _drives(outcome: Outcome, piece: str, steps: int) -> Plate:
     trials = {name: outcome.trials[name, piece] for name in (*RUNGS, EXPERT)}
     differ = trials["M0"].outcomes != trials["M4"].outcomes
     number = int(differ.argmax())
-    drives = {f"{name} {x.outcomes[number]}": pick(x.drives, number) for name, x in trials.items()}
+    drives = {f"{name} {x.outcomes[number]}": at(x.drives, number) for name, x in trials.items()}
     which = "in which M0 and M4 end differently" if differ.any() else "(M0 and M4 end alike in all)"
     caption = f"The first variation {which}, at twice life's speed. The dots are the waypoints."
     recorded = trials[EXPERT].drives.standing.along_m.shape[1]

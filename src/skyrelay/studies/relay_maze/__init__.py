@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from skyrelay.report.findings import Figure
-from skyrelay.report.study import Chart, Plate, Study, estimate
+from skyrelay.report.study import Chart, Plate, Study, tabulate
 from skyrelay.studies.relay_maze.agents import NAMES, OFF_POLICY_SAVING, QUICK, Size
 from skyrelay.studies.relay_maze.claims import judge
 from skyrelay.studies.relay_maze.experiment import Outcome, run
@@ -19,21 +19,13 @@ DRAWN = "gcbc", "imitation", "dapg"
 
 def reproduce(size: Size, seeds: Sequence[int]) -> Study:
     outcome = run(size, seeds)
-    scores = outcome.scores.partition_by("agent", "maze", as_dict=True)
     return Study(
         title="Relay Policy Learning in OGBench's point mazes",
         data="Simulated: demonstrations and fine-tuning in a JAX replica, scores on OGBench itself",
         claims=judge(outcome),
         names=NAMES,
         columns={maze: Figure(maze.capitalize(), "%", 1) for maze in size.mazes},
-        results={
-            agent: {
-                maze: estimate(scores[agent, maze]["success"])
-                for maze in size.mazes
-                if (agent, maze) in scores
-            }
-            for agent in NAMES
-        },
+        results=tabulate(outcome.scores, "agent", "maze", "success"),
         method=(
             f"Success in {size.episodes} episodes for each of five goals, as the mean of seeds "
             f"{', '.join(map(str, seeds))}. Fine-tuning and TRPO practise those five tasks for "

@@ -3,6 +3,7 @@
 import polars as pl
 
 from skyrelay.report.study import Claim, estimate
+from skyrelay.studies.trials import clearly_positive
 from skyrelay.studies.value_prior.experiment import USUAL, Condition
 
 ROUNDING = 1e-6  # nats
@@ -81,7 +82,7 @@ def lead(errors: pl.DataFrame, rival: str) -> tuple[str, bool]:
     leads = [
         estimate(each[rival] - each["value"]) for each in errors.partition_by(Condition._fields)
     ]
-    ahead = sum((x["mean"] if x["low"] is None else x["low"]) > 0 for x in leads)
+    ahead = sum(map(clearly_positive, leads))
     own, other = errors.select(pl.mean("value", rival)).row(0)
     words = f"mean error {own:.3f} against {other:.3f}; ahead in {ahead} of {len(leads)} settings"
     return words, ahead == len(leads)

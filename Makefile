@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint bench lock
 
 demo: $(READY)
 	$(BIN)/skyrelay demo
@@ -15,6 +15,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Installs each peer in .peers/. RACES="sac dqn" picks some groups.
+bench: $(READY)
+	PYTHONPATH=benchmarks $(BIN)/python -m speed $(RACES)
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -18,6 +18,7 @@ from skyrelay.problems import DivergenceError
 
 OBSERVATION = "the environment's observation"
 LONGEST_EPISODE = 10_000  # a whole episode is cut off here if nothing else ends it
+_FLAG = np.array([False]), np.array([True])
 
 
 class Stepped(Collector):
@@ -70,23 +71,15 @@ class Stepped(Collector):
         before, begun = copies.reset(start_seed), np.ones(copies.count, bool)
         earned, seeds = np.zeros(copies.count, np.float32), np.array([action_seed, 0], np.uint32)
         while True:
-            seeds = seeds + np.array([0, 1], np.uint32)
+            seeds[1] += 1
             code, action, carry = self._act(before, carry, begun, seeds)
-            if np.isnan(action := np.asarray(action)).any():
+            # Copies, because a view would keep a buffer of JAX's alive for every step of a round.
+            code, action = np.array(code), np.array(action)
+            if action.dtype.kind == "f" and np.isnan(action).any():
                 raise DivergenceError(_cause(before))
             after, reward, terminated, truncated, running, now = copies.step(action)
             earned = np.where(begun, 0, earned) + reward
-            yield Steps(
-                before,
-                np.asarray(code),
-                reward,
-                after,
-                terminated,
-                truncated,
-                running,
-                earned,
-                carry,
-            )
+            yield Steps(before, code, reward, after, terminated, truncated, running, earned, carry)
             before, begun = now, terminated | truncated | ~running
 
     def _once(self, start_seed: int, action_seed: int) -> Iterator[Steps]:
@@ -123,12 +116,16 @@ class _Single:
         """The state reached, the reward, the flags of `Steps`, and the next state to act in."""
         action = actions.astype(self._env.action_space.dtype)[0]
         observation, reward, terminated, truncated, _ = self._env.step(action)
-        after, flags = self._row(observation), np.array([[terminated], [truncated], [True]], bool)
+        after = self._row(observation)
         now = self.reset(None) if terminated or truncated else after
+        flags = _FLAG[bool(terminated)], _FLAG[bool(truncated)], _FLAG[True]
         return after, np.array(reward, np.float32).reshape(1), *flags, now
 
     def _row(self, observation: Any) -> PyTree:
-        return jax.tree.map(lambda x: x[None], as_arrays(self._layout, observation))
+        arrays = as_arrays(self._layout, observation)
+        if isinstance(arrays, np.ndarray):  # walking a tree costs as much as a simple task's step
+            return arrays[None]
+        return jax.tree.map(lambda x: x[None], arrays)
 
 
 class _Vector:

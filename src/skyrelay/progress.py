@@ -1,7 +1,8 @@
 """Progress bars for long work."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from operator import length_hint
 from typing import TypeVar
 
 from rich import progress
@@ -10,11 +11,12 @@ from rich.console import Console
 Item = TypeVar("Item")
 
 
-def track(items: Sequence[Item], label: str) -> Iterable[Item]:
+def track(items: Iterable[Item], label: str, total: int = 0) -> Iterator[Item]:
     """The items, with a bar on stderr while they last, if that is a terminal."""
-    console = Console(stderr=True)
-    hidden = len(items) < 2 or not console.is_terminal
-    return progress.track(items, label, console=console, transient=True, disable=hidden)
+    total = length_hint(items, total)
+    if total > 1 and (console := Console(stderr=True)).is_terminal:
+        items = progress.track(items, label, total, console=console, transient=True)
+    return iter(items)
 
 
 @contextmanager

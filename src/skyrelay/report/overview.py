@@ -34,7 +34,7 @@ LABELS = {
 }
 
 
-def write_overview(path: Path | str, cleaned: Cleaned) -> None:
+def write_overview(path: Path | str, cleaned: Cleaned[pl.DataFrame]) -> None:
     """Draw cleaned flights, with their routes and what cleaning dropped."""
     points = label_routes(cleaned.points)
     flights = one_row_each(points).with_columns(

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
+from itertools import chain
 
-import airportsdata
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from skyrelay.problems import InputError
@@ -27,25 +29,27 @@ class Atlas:
         from scipy.spatial import KDTree
 
         rows = _rows()
-        self.icao = [row["icao"] for row in rows]
-        self.place = unit_vectors([row["lat"] for row in rows], [row["lon"] for row in rows])
-        self.elevation_ft = np.array([row["elevation"] for row in rows], float)
-        self.size = np.array([_size(row) for row in rows])
+        self.icao = rows["icao"].to_list()
+        self.place = unit_vectors(rows["lat"].to_numpy(), rows["lon"].to_numpy())
+        self.elevation_ft = rows["elevation"].to_numpy()
+        self.size = rows.select(_size()).to_series().to_numpy()
         self._tree = KDTree(self.place)
 
     def nearest(self, places: Floats, count: int) -> NDArray[np.intp]:
         """For each place, the numbers of the `count` nearest airports, nearest first."""
-        return self._tree.query(places, k=range(1, count + 1))[1]
+        if not len(places):
+            return np.empty((0, count), np.intp)
+        return self._tree.query(places, count)[1].reshape(-1, count)
 
 
-def _size(row: airportsdata.Airport) -> int:
+def _size() -> pl.Expr:
     """0 for a strip or air base, 1 for a minor airport and 2 for a major one.
 
     The list gives no sizes, but airlines only serve airports that have both codes.
     """
-    if not row["iata"] or row["icao"].startswith("_") or "Air Base" in row["name"]:
-        return 0
-    return 2 if "International" in row["name"] else 1
+    named = pl.col("name").str.contains
+    strip = (pl.col("iata") == "") | pl.col("icao").str.starts_with("_") | named("Air Base")
+    return pl.when(strip).then(0).when(named("International")).then(2).otherwise(1)
 
 
 @cache
@@ -55,14 +59,18 @@ def atlas() -> Atlas:
 
 
 @cache
-def _rows() -> list[airportsdata.Airport]:
-    return list(airportsdata.load().values())
+def _rows() -> pl.DataFrame:
+    """The file that `airportsdata.load` reads, in a tenth of its time."""
+    text, numbers = ("icao", "iata", "name"), ("elevation", "lat", "lon")
+    schema = dict.fromkeys(text, pl.String()) | dict.fromkeys(numbers, pl.Float64())
+    content = files("airportsdata").joinpath("airports.csv").read_bytes()
+    return pl.read_csv(content, infer_schema=False).select(*schema).cast(pl.Schema(schema))
 
 
 @cache
 def _numbers() -> dict[str, int]:
-    iata = {row["iata"]: number for number, row in enumerate(_rows()) if row["iata"]}
-    return iata | {row["icao"]: number for number, row in enumerate(_rows())}
+    codes = (enumerate(_rows()[kind].to_list()) for kind in ("iata", "icao"))
+    return {code: number for number, code in chain(*codes) if code}
 
 
 def airport_number(code: str) -> int | None:
@@ -77,5 +85,5 @@ def airport(code: str) -> Airport:
         raise InputError(
             f"Unknown airport {code!r}: give an ICAO code (LFPG) or an IATA code (CDG)."
         )
-    row = _rows()[number]
+    row = _rows().row(number, named=True)
     return Airport(row["icao"], row["name"], row["lat"], row["lon"], row["elevation"])

@@ -1,14 +1,16 @@
 """Writing tables for other tools; the suffix of the path picks the format."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree as Xml
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from skyrelay.atomic import replacing
 from skyrelay.problems import InputError
@@ -19,14 +21,31 @@ ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 MAP_SUFFIXES = (".geojson", ".kml")
 
 
+Tables = Iterable[pl.DataFrame]
+
+
 def write_table(table: pl.DataFrame, path: str | Path) -> None:
     """Write the table, whole or not at all. Maps get a line for each flight and sample."""
+    write_tables([table], path)
+
+
+def write_tables(tables: Tables, path: str | Path) -> None:
+    """The same for a table that comes in parts, of which only a few are in memory at a time.
+
+    With no parts, nothing is written.
+    """
     path = Path(path)
     check_suffix(path)
-    if path.suffix.lower() in MAP_SUFFIXES and not {"timestamp", *POSITION} <= set(table.columns):
+    rest = iter(tables)
+    ahead = list(islice(rest, 2))
+    if not ahead:
+        return
+    if path.suffix.lower() in MAP_SUFFIXES and not {"timestamp", *POSITION} <= set(
+        ahead[0].columns
+    ):
         raise InputError(f"{path}: this table has no positions to map. Use .csv or .parquet.")
     with replacing(path) as draft:
-        _WRITERS[path.suffix.lower()](table, draft)
+        _WRITERS[path.suffix.lower()](ahead if len(ahead) == 1 else chain(ahead, rest), draft)
 
 
 def check_suffix(path: Path) -> None:
@@ -35,18 +54,30 @@ def check_suffix(path: Path) -> None:
         raise InputError(f"{path}: unknown output format. End it in {', '.join(_WRITERS)}.")
 
 
-def _write_csv(table: pl.DataFrame, path: Path) -> None:
-    table.with_columns(
-        pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'${1}"),
-        pl.selectors.datetime().dt.convert_time_zone("UTC"),
-    ).write_csv(path, datetime_format=_csv_time_format(table))
+def _write_parquet(tables: Tables, path: Path) -> None:
+    rest = iter(tables)
+    parts = chain([first := next(rest)], rest)
+    register_io_source(lambda *_: parts, schema=first.schema).sink_parquet(path)
 
 
-def _csv_time_format(table: pl.DataFrame) -> str:
-    """One layout for every row, since pandas takes it from the first and holds the rest to it."""
+def _write_csv(tables: Tables, path: Path) -> None:
+    """Times have one layout, since pandas takes it from the first row and holds the rest to it.
+
+    Fractions of a second are left out only if the table is known to have none.
+    """
+    whole_seconds = isinstance(tables, list) and not any(map(_has_fractions, tables))
+    layout = ISO_TIME if whole_seconds else ISO_TIME.replace("%.f", "%.6f")
+    with path.open("wb") as file:
+        for number, table in enumerate(tables):
+            table.with_columns(
+                pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'${1}"),
+                pl.selectors.datetime().dt.convert_time_zone("UTC"),
+            ).write_csv(file, include_header=not number, datetime_format=layout)
+
+
+def _has_fractions(table: pl.DataFrame) -> bool:
     times = table.select(pl.selectors.datetime())
-    whole_seconds = not any(column.dt.microsecond().cast(pl.Boolean).any() for column in times)
-    return ISO_TIME if whole_seconds else ISO_TIME.replace("%.f", "%.6f")
+    return any(column.dt.microsecond().cast(pl.Boolean).any() for column in times)
 
 
 @dataclass(frozen=True)
@@ -87,11 +118,11 @@ def _iso(seconds: Floats) -> list[str]:
     return times.dt.strftime(ISO_TIME).to_list()
 
 
-def _write_geojson(table: pl.DataFrame, path: Path) -> None:
+def _write_geojson(tables: Tables, path: Path) -> None:
     """RFC 7946, with the time of each position in the property `times`."""
     with path.open("w", encoding="utf-8") as file:
         file.write('{"type": "FeatureCollection", "features": [')
-        for number, line in enumerate(_lines(table)):
+        for number, line in enumerate(chain.from_iterable(map(_lines, tables))):
             file.write(("," if number else "") + "\n" + json.dumps(_feature(line)))
         file.write("\n]}\n")
 
@@ -109,15 +140,16 @@ def _feature(line: _Line) -> dict[str, Any]:
     }
 
 
-def _write_kml(table: pl.DataFrame, path: Path) -> None:
+def _write_kml(tables: Tables, path: Path) -> None:
     # XML has no way to write control characters.
     control = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
-    table = table.with_columns(pl.col(pl.String).str.replace_all(control, "\ufffd"))
+    printable = pl.col(pl.String).str.replace_all(control, "\ufffd")
     with path.open("w", encoding="utf-8") as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         file.write('<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n')
-        for line in _lines(table):
-            file.write(Xml.tostring(_placemark(line), encoding="unicode") + "\n")
+        for table in tables:
+            for line in _lines(table.with_columns(printable)):
+                file.write(Xml.tostring(_placemark(line), encoding="unicode") + "\n")
         file.write("</Document></kml>\n")
 
 
@@ -141,8 +173,8 @@ def _placemark(line: _Line) -> Xml.Element:
     return placemark
 
 
-_WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
-    ".parquet": pl.DataFrame.write_parquet,
+_WRITERS: dict[str, Callable[[Tables, Path], None]] = {
+    ".parquet": _write_parquet,
     ".csv": _write_csv,
     ".geojson": _write_geojson,
     ".kml": _write_kml,

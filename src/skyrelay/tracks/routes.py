@@ -1,5 +1,8 @@
 """Finding the routes that flights take between two airports, by clustering their tracks."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -28,26 +31,38 @@ def label_routes(points: pl.DataFrame) -> pl.DataFrame:
 
     Labels that came with the points, as `route` or as the thesis's `cluster`, are kept.
     """
-    given = pl.coalesce(*(name for name in ("route", "cluster") if name in points.columns), None)
-    points = points.with_columns(route=given.cast(pl.String))
-    unlabelled = points.filter(pl.col("route").is_null())
-    tracks = tracks_by(unlabelled)
-    pairs = (
-        unlabelled.group_by("flight_id")
-        .agg(pl.col("origin", "destination").first())
-        .sort("flight_id")
-        .group_by("origin", "destination")
-        .agg("flight_id")
-    )
-    found = {}
-    for origin, destination, names in pairs.iter_rows():
-        outlines = np.stack([_outline_km(tracks[name]) for name in names])
-        # Without both airports, a short track may well be all there is to its route.
-        whole = _spans_its_route(outlines) if origin and destination else np.ones(len(names), bool)
-        for name, number in zip(names, _route_numbers(outlines, whole), strict=True):
-            found[name] = f"{origin or UNKNOWN}-{destination or UNKNOWN}-{number}"
+    return with_routes(points, find_routes([points]))
+
+
+def with_routes(points: pl.DataFrame, found: dict[str, str]) -> pl.DataFrame:
     label = pl.col("flight_id").replace_strict(found, default=None, return_dtype=pl.String)
-    return points.with_columns(route=pl.coalesce("route", label))
+    return points.with_columns(route=pl.coalesce(_given(points), label))
+
+
+def find_routes(batches: Iterable[pl.DataFrame]) -> dict[str, str]:
+    """The route of each flight that came without one, by id. Batches hold whole flights."""
+    pairs: dict[tuple[str | None, str | None], dict[str, Floats]] = defaultdict(dict)
+    for points in batches:
+        unlabelled = points.filter(_given(points).is_null())
+        tracks = tracks_by(unlabelled)
+        ends = unlabelled.group_by("flight_id").agg(pl.col("origin", "destination").first())
+        for name, origin, destination in ends.sort("flight_id").iter_rows():
+            pairs[origin, destination][name] = _outline_km(tracks[name])
+    found = {}
+    for (origin, destination), flights in pairs.items():
+        outlines = np.stack(list(flights.values()))
+        # Without both airports, a short track may well be all there is to its route.
+        whole = (
+            _spans_its_route(outlines) if origin and destination else np.full(len(flights), True)
+        )
+        for name, number in zip(flights, _route_numbers(outlines, whole), strict=True):
+            found[name] = f"{origin or UNKNOWN}-{destination or UNKNOWN}-{number}"
+    return found
+
+
+def _given(points: pl.DataFrame) -> pl.Expr:
+    names = (name for name in ("route", "cluster") if name in points.columns)
+    return pl.coalesce(*names, None).cast(pl.String)
 
 
 def _outline_km(track: Track) -> Floats:
@@ -75,7 +90,8 @@ def _route_numbers(outlines: Floats, whole: NDArray[np.bool_]) -> NDArray[np.int
         tree = linkage(outlines[leaders].reshape(len(leaders), -1), "average")
         cluster[leaders] = fcluster(tree, apart_km * np.sqrt(OUTLINE_POINTS), "distance")
         others = np.setdiff1d(np.arange(len(outlines)), leaders)
-        cluster[others] = _join(outlines[others], outlines[leaders], cluster[leaders])
+        if len(others):
+            cluster[others] = _join(outlines[others], outlines[leaders], cluster[leaders])
     by_size = np.argsort(-np.bincount(cluster), kind="stable")
     return np.argsort(by_size)[cluster] + 1
 
@@ -83,7 +99,7 @@ def _route_numbers(outlines: Floats, whole: NDArray[np.bool_]) -> NDArray[np.int
 def _join(outlines: Floats, leaders: Floats, clusters: NDArray[np.int64]) -> list[int]:
     """Each point of an outline votes for the cluster of the nearest leader going its way."""
     known = KDTree(_with_headings(leaders).reshape(-1, 6))
-    _, nearest = known.query(_with_headings(outlines))
+    _, nearest = known.query(_with_headings(outlines), workers=-1)
     return [int(np.bincount(votes).argmax()) for votes in clusters[nearest // OUTLINE_POINTS]]
 
 

@@ -1,5 +1,7 @@
 """The flight table: the `traffic` library's column names and units, and a few of our own."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -39,26 +41,43 @@ EVIDENCE = ("onground", "position_age_s", "filled")
 # reading takes that off again.
 FORMULA_START = r"'*[=+\-@\t\r]"
 
+# Below this, the time goes to starting each step and not to its rows.
+FEW_ROWS = 1000
+
 
 def with_blanks(table: pl.DataFrame, *names: str) -> pl.DataFrame:
     """The table with an empty column for each of these names that it lacks."""
-    missing = [name for name in names if name not in table.columns]
-    return table.with_columns(pl.lit(None, COLUMNS[name]).alias(name) for name in missing)
+    return table.hstack([blank(x, COLUMNS[x], len(table)) for x in names if x not in table])
+
+
+def blank(name: str, kind: pl.DataType, rows: int) -> pl.Series:
+    return pl.Series(name, [None], kind).new_from_index(0, rows)
+
+
+def as_times(name: str, seconds: NDArray[np.float64]) -> pl.Series:
+    """From seconds since 1970; NaN is no time."""
+    return pl.Series(name, np.round(1e6 * seconds)).cast(pl.Int64, strict=False).cast(TIME)
 
 
 def run_starts(column: pl.Series) -> NDArray[np.intp]:
     """The rows at which a run of equal values begins."""
-    if column.null_count() == len(column):
+    if column.null_count() == len(column) or (len(column) < FEW_ROWS and column.n_unique() == 1):
         return np.zeros(min(len(column), 1), np.intp)
-    return np.r_[0, column[1:].ne_missing(column[:-1]).arg_true().to_numpy() + 1].astype(np.intp)
+    return np.append(0, np.flatnonzero(column[1:].ne_missing(column[:-1]).to_numpy()) + 1)
 
 
-def distinct(column: pl.Series) -> pl.Series:
+def run_ends(column: pl.Series) -> NDArray[np.intp]:
+    """The last row of each run."""
+    return np.append(run_starts(column), len(column))[1:] - 1
+
+
+def distinct(column: pl.Series) -> list[Any]:
     """The values that occur, nulls aside; quick for labels, which come in long runs."""
-    return column.gather(run_starts(column)).unique().drop_nulls()
+    values = column if len(column) < FEW_ROWS else column[run_starts(column)].unique()
+    return [value for value in dict.fromkeys(values.to_list()) if value is not None]
 
 
 def in_order(table: pl.DataFrame) -> pl.DataFrame:
     """The flight table's columns in their usual order, then any others."""
-    known = [name for name in COLUMNS if name in table.columns]
-    return table.select(*known, pl.exclude(known))
+    known = [name for name in COLUMNS if name in table]
+    return table[known + [name for name in table.columns if name not in COLUMNS]]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from skyrelay.tracks.geodesy import Floats, degrees, km_between, unit_vectors
-from skyrelay.tracks.table import TIME
+from skyrelay.tracks.table import as_times
 
 # Cruise is the top fifth of a flight's heights, which takes in its step climbs.
 CRUISE_SHARE = 0.2
@@ -81,10 +81,9 @@ def tracks_by(points: pl.DataFrame, key: str = "flight_id") -> dict[Any, Track]:
 def as_points(tracks: Sequence[Track], labels: pl.DataFrame) -> pl.DataFrame:
     """Tracks as a flight table, each with the columns of its row of `labels`."""
     latitude, longitude = degrees(np.concatenate([track.places for track in tracks]))
-    time_us = np.round(1e6 * np.concatenate([track.time_s for track in tracks])).astype(np.int64)
     owner = np.repeat(np.arange(len(tracks)), [len(track) for track in tracks])
     return labels[owner].with_columns(
-        timestamp=pl.Series(time_us).cast(TIME),
+        as_times("timestamp", np.concatenate([track.time_s for track in tracks])),
         latitude=latitude,
         longitude=longitude,
         altitude=np.concatenate([track.altitude_ft for track in tracks]),

@@ -1,19 +1,20 @@
 """From rows as recorded to the airborne points that can be trusted; none is moved or made up."""
 
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import polars as pl
 
+from skyrelay.threads import in_turn
 from skyrelay.tracks.airports import airport_number
 from skyrelay.tracks.cleaning.fixes import Indices
 from skyrelay.tracks.cleaning.flights import as_flights
 from skyrelay.tracks.cleaning.sifting import Sifted, Verdict, sift
+from skyrelay.tracks.shelf import Shelf
 from skyrelay.tracks.table import (
     COLUMNS,
     EVIDENCE,
@@ -26,29 +27,35 @@ from skyrelay.tracks.table import (
 )
 
 BATCH_ROWS = 100_000  # keeps the working arrays small, however large the table
-MOST_THREADS = 4
 
 Result = TypeVar("Result")
+Points = TypeVar("Points", pl.DataFrame, Shelf)
 
 
 @dataclass(frozen=True)
-class Cleaned:
-    points: pl.DataFrame  # sorted by flight_id and timestamp
+class Cleaned(Generic[Points]):
+    points: Points  # sorted by flight_id and timestamp
     dropped: dict[str, int]  # rows, by reason
     rejected: dict[str, str]  # why nothing is left of an id
     unknown_airports: list[str]  # codes in the records that were ignored
 
+    def with_points(self, points: pl.DataFrame) -> "Cleaned[pl.DataFrame]":
+        return Cleaned(points, self.dropped, self.rejected, self.unknown_airports)
 
-def clean(records: pl.DataFrame) -> Cleaned:
+
+def clean(records: pl.DataFrame) -> Cleaned[pl.DataFrame]:
     """Clean each id on its own rows alone. Cleaning the result again changes nothing."""
     parts = in_batches(_clean_batch, records)
-    dropped = sum((Counter(part.dropped) for part in parts), Counter())
-    return Cleaned(
-        _sorted(pl.concat(part.points for part in parts))[0],
-        dict(dropped.most_common()),
-        {name: reason for part in parts for name, reason in part.rejected.items()},
-        sorted({code for part in parts for code in part.unknown_airports}),
-    )
+    return _joined(_sorted(pl.concat(part.points for part in parts))[0], parts)
+
+
+def clean_many(batches: Iterable[pl.DataFrame]) -> Cleaned[Shelf]:
+    """The same for any amount of records, which come some whole tracks at a time."""
+    shelf, accounts = Shelf(), []
+    for part in map(clean, batches):
+        shelf.add(part.points)
+        accounts.append(part.with_points(pl.DataFrame()))
+    return _joined(shelf, accounts)
 
 
 def in_batches(work: Callable[[pl.DataFrame], Result], records: pl.DataFrame) -> list[Result]:
@@ -57,12 +64,21 @@ def in_batches(work: Callable[[pl.DataFrame], Result], records: pl.DataFrame) ->
     records, starts = _sorted(records.cast(pl.Schema(core)))
     cuts = [0, *starts[1:][np.diff(starts // BATCH_ROWS) > 0], records.height]
     needed = (*LABELS, *EVIDENCE, "track_id", "landed")
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), MOST_THREADS)) as threads:
-        batches = (records[start:stop] for start, stop in pairwise(cuts))
-        return list(threads.map(lambda batch: work(with_blanks(batch, *needed)), batches))
+    batches = [records[start:stop] for start, stop in pairwise(cuts)]
+    return list(in_turn(lambda batch: work(with_blanks(batch, *needed)), batches))
 
 
-def _clean_batch(batch: pl.DataFrame) -> Cleaned:
+def _joined(points: Points, parts: list[Cleaned[pl.DataFrame]]) -> Cleaned[Points]:
+    dropped = sum((Counter(part.dropped) for part in parts), Counter())
+    return Cleaned(
+        points,
+        dict(dropped.most_common()),
+        {name: reason for part in parts for name, reason in part.rejected.items()},
+        sorted({code for part in parts for code in part.unknown_airports}),
+    )
+
+
+def _clean_batch(batch: pl.DataFrame) -> Cleaned[pl.DataFrame]:
     sifted = sift(batch)
     counts = np.bincount(sifted.verdict, minlength=len(Verdict))
     return Cleaned(
@@ -76,11 +92,9 @@ def _clean_batch(batch: pl.DataFrame) -> Cleaned:
 def _sorted(table: pl.DataFrame) -> tuple[pl.DataFrame, Indices]:
     """The table in order of id and time, which it usually has already, and where each id starts."""
     starts = run_starts(table["flight_id"])
-    onward = (table["timestamp"] >= table["timestamp"].shift()).fill_null(False).to_numpy()
-    if (
-        table["flight_id"].gather(starts).is_sorted()
-        and np.isin(np.flatnonzero(~onward), starts).all()
-    ):
+    onward = np.diff(table["timestamp"].to_physical().to_numpy(), prepend=0) >= 0
+    onward[starts] = True
+    if onward.all() and table["flight_id"][starts].is_sorted():
         return table, starts
     table = table.sort("flight_id", "timestamp", maintain_order=True)
     return table, run_starts(table["flight_id"])

@@ -27,23 +27,25 @@ def as_flights(records: pl.DataFrame, sifted: Sifted) -> pl.DataFrame:
     labels["origin"] = _codes(settle(_numbers(labels["origin"]), left, reached, shared))
     labels["destination"] = _codes(settle(_numbers(labels["destination"]), reached, left, shared))
 
-    given = records["flight_id"].gather(first)
-    # Later legs are named by their own start, so that the names do not depend on one another.
-    dated = given + "_" + records["timestamp"].gather(first).dt.strftime(STAMP)
-    labels["flight_id"] = given.zip_with(pl.Series(np.diff(tracks, prepend=-1) != 0), dated)
-    labels["track_id"] = records["track_id"].gather(first).fill_null(given)
+    labels["flight_id"] = given = records["flight_id"][first]
+    if shared.any():
+        # Later legs are named by their own start, so that the names do not depend on one another.
+        dated = given + "_" + records["timestamp"][first].dt.strftime(STAMP)
+        labels["flight_id"] = given.zip_with(pl.Series(np.diff(tracks, prepend=-1) != 0), dated)
+    labels["track_id"] = records["track_id"][first].fill_null(given)
     landed = fixes.last.copy()
     landed[fixes.last] = (
         reached.grounded | records["landed"].gather(last).fill_null(False).to_numpy()
     )
-    points = records.drop(*labels, "landed").filter(sifted.verdict == Verdict.KEPT)
+    points = records[[name for name in records.columns if name not in (*labels, "landed")]]
+    points = points.filter(pl.Series(sifted.verdict == Verdict.KEPT))
     return points.hstack([*pl.DataFrame(labels)[fixes.leg_number], pl.Series("landed", landed)])
 
 
 def commonest(column: pl.Series, fixes: Fixes) -> pl.Series:
     """Each leg's most frequent value, which outvotes garbled ones; the earliest of equals."""
     first, last = (fixes.row[end] for end in fixes.bounds)
-    usual, changes = column.gather(first), run_starts(column)
+    usual, changes = column[first], run_starts(column)
     if (np.searchsorted(changes, first, "right") == np.searchsorted(changes, last, "right")).all():
         return usual
     votes = pl.DataFrame({"leg": fixes.leg_number, "value": column.gather(fixes.row)}).drop_nulls()

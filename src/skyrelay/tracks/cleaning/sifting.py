@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -143,6 +143,7 @@ def _noise_after_landing(fixes: Fixes, track: Indices, verdict: NDArray[np.uint8
     return noise[fixes.leg_number]
 
 
+@cache
 def _unusable() -> pl.Expr:
     """The faults that a row shows by itself."""
     latitude, longitude, altitude = pl.col("latitude"), pl.col("longitude"), pl.col("altitude")

@@ -1,7 +1,7 @@
 """Reading flights from the files and frames that people have."""
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,13 +11,14 @@ from typing import Any
 import polars as pl
 
 from skyrelay.problems import InputError
-from skyrelay.tracks.cleaning import clean
+from skyrelay.tracks.cleaning import clean, clean_many
 from skyrelay.tracks.reading.document import Document, NotTracksError
 from skyrelay.tracks.reading.files import find_files, unpack
 from skyrelay.tracks.reading.formats import Format, recognise
-from skyrelay.tracks.reading.identity import with_ids
+from skyrelay.tracks.reading.identity import with_ids, without_clashes
 from skyrelay.tracks.reading.options import Options
 from skyrelay.tracks.reading.standard import standardise
+from skyrelay.tracks.shelf import Shelf
 from skyrelay.tracks.table import in_order
 
 
@@ -32,9 +33,16 @@ class Part:
 
 @dataclass(frozen=True)
 class Reading:
-    records: pl.DataFrame
+    shelf: Shelf
     parts: list[Part]
     skipped: list[str]  # a message for each file, in a folder or archive, that holds no tracks
+
+    def whole(self) -> pl.DataFrame:
+        return in_order(without_clashes(self.shelf.whole()))
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The same records, some whole tracks at a time."""
+        return (in_order(without_clashes(batch)) for batch in self.shelf.batches())
 
 
 def read_flights(sources: Any, **options: Any) -> pl.DataFrame:
@@ -46,42 +54,65 @@ def read_flights(sources: Any, **options: Any) -> pl.DataFrame:
     return clean(read_records(sources, **options)).points
 
 
+def read_many(sources: Any) -> Shelf:
+    """The same for any amount of flights. A shelf is taken to be clean already."""
+    return sources if isinstance(sources, Shelf) else clean_many(_read(sources).batches()).points
+
+
 def read_records(sources: Any, **options: Any) -> pl.DataFrame:
     """Rows as recorded, uncleaned, in the flight table's columns and units and with ids."""
+    return _read(sources, **options).whole()
+
+
+def _read(sources: Any, **options: Any) -> Reading:
     reading = read(sources, Options(**options))
     for message in reading.skipped:
-        warnings.warn(f"Skipped {message}", stacklevel=2)
-    return reading.records
+        warnings.warn(f"Skipped {message}", stacklevel=3)
+    return reading
 
 
 def read(sources: Any, options: Options) -> Reading:
     """The records, with an account of where they came from."""
-    tables: dict[Format, dict[str, pl.DataFrame]] = defaultdict(dict)
-    skipped = []
-    for document, named in documents(sources, options):
+    skipped: list[str] = []
+    rows: Counter[tuple[str, str]] = Counter()
+
+    def tables() -> Iterator[pl.DataFrame]:
+        for form, name, table in _tables(sources, options, skipped):
+            rows[name, form.name] += table.height
+            yield table
+
+    shelf = with_ids(tables())
+    if not rows:
+        raise InputError(skipped[0] if skipped else f"{sources}: no files to read. Check the path.")
+    return Reading(shelf, [Part(*source, count) for source, count in rows.items()], skipped)
+
+
+def _tables(
+    sources: Any, options: Options, skipped: list[str]
+) -> Iterator[tuple[Format, str, pl.DataFrame]]:
+    """Records with their format and file name. Files without tracks are noted in `skipped`."""
+    waiting: dict[Format, dict[str, list[pl.DataFrame]]] = defaultdict(lambda: defaultdict(list))
+    for file, named in documents(sources, options):
         try:
-            with blaming(document.name):
-                form = recognise(document)
-                table = form.read(document)
-                # What needs no other file is standardised at once, so that its text can be freed.
-                tables[form][document.name] = table if form.join else _records(table, document)
+            with blaming(file.name):
+                for piece in file.pieces():
+                    form = recognise(piece)
+                    if form.join:
+                        waiting[form][file.name].append(form.read(piece))
+                    else:
+                        yield form, file.name, _records(form.read(piece), piece)
         except NotTracksError as problem:
             if named:
                 raise
             skipped.append(str(problem))
 
-    parts, records = [], []
-    for form, by_name in tables.items():
-        joined, left_out = form.join(by_name) if form.join else (by_name, [])
+    for form, pieces in waiting.items():
+        assert form.join
+        joined, left_out = form.join({name: pl.concat(each) for name, each in pieces.items()})
         skipped += left_out
         for name, table in joined.items():
             with blaming(name):
-                rows = _records(table, Document(name, table, options)) if form.join else table
-            records.append(rows)
-            parts.append(Part(name, form.name, rows.height))
-    if not records:
-        raise InputError(skipped[0] if skipped else f"{sources}: no files to read. Check the path.")
-    return Reading(in_order(with_ids(pl.concat(records, how="diagonal"))), parts, skipped)
+                yield form, name, _records(table, Document(name, table, options))
 
 
 def documents(sources: Any, options: Options) -> Iterator[tuple[Document, bool]]:

@@ -1,5 +1,7 @@
 """Numbers, text and flags from cells, however a person or a spreadsheet wrote them."""
 
+import re
+
 import polars as pl
 
 from skyrelay.problems import InputError
@@ -11,6 +13,7 @@ GROUND_WORDS = ("ground", "gnd", "grnd", "on ground")
 TRUE_WORDS = ("true", "t", "1", "1.0", "-1", "yes", "y", "wahr", "vrai", "verdadero", "vero")
 MOST_UNREADABLE = 0.05
 
+_ESCAPED_FORMULA = re.compile(f"^'({FORMULA_START})")
 _DEGREES_MINUTES = r"^(-?)(\d+)\s*°\s*([\d.]+)\s*['\x{2032}]\s*(?:([\d.]+)\s*[\"'\x{2032}]*)?$"
 
 
@@ -25,17 +28,20 @@ def to_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     cells = cells.cast(pl.String)
-    values = distinct(cells)
-    text = values.str.strip_chars(" \t\r\n\0\xa0").str.replace(f"^'({FORMULA_START})", "${1}")
-    text = text.set(text.is_in(["", "NA", "N/A", "n/a", "nan", "NaN", "NULL", "null"]), None)
-    return cells if text.equals(values) else cells.replace(values, text)
+    changed = {old: new for old in distinct(cells) if (new := _label(old)) != old}
+    return cells.replace(changed) if changed else cells
+
+
+def _label(cell: str) -> str | None:
+    text = _ESCAPED_FORMULA.sub(r"\1", cell.strip(" \t\r\n\0\xa0"))
+    return None if text in ("", "NA", "N/A", "n/a", "nan", "NaN", "NULL", "null") else text
 
 
 def to_flags(cells: pl.Series) -> pl.Series:
     """True where a cell says so."""
     if cells.dtype == pl.Boolean:
         return cells
-    values = distinct(cells)
+    values = pl.Series(distinct(cells), dtype=cells.dtype)
     return cells.is_in(values.filter(tidy(values).is_in(TRUE_WORDS)).implode())
 
 
@@ -62,7 +68,8 @@ def to_numbers(cells: pl.Series, mark: str = ".") -> pl.Series:
         odd = cells.is_not_null() if mark == "," else cells.is_not_null() & numbers.is_null()
         if odd.any():
             numbers = numbers.scatter(odd.arg_true(), _spelt_numbers(cells.filter(odd), mark))
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    finite = numbers.is_finite()
+    return numbers if finite.all() else numbers.set(~finite.fill_null(True), None)
 
 
 def require_readable(cells: pl.Series, values: pl.Series, remedy: str) -> None:

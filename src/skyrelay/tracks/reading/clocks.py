@@ -33,6 +33,8 @@ _COMPACT = r"^(\d{4})(\d\d)(\d\d)[t _]?(\d\d):?(\d\d):?(\d\d)"
 
 def to_times(cells: pl.Series, stated_zone: str | None, options: Options) -> pl.Series:
     """UTC times, null where a cell holds none. `stated_zone` is what the heading says, if any."""
+    if cells.dtype == TIME:
+        return cells
     if stated_zone == "utc":
         options = replace(options, timezone="UTC")
     elif stated_zone and stated_zone in available_timezones():

@@ -1,11 +1,12 @@
 """One file's content, parsed on demand as whatever a format asks for."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Self
 from xml.etree.ElementTree import Element, ParseError
 
 import polars as pl
@@ -13,6 +14,7 @@ from charset_normalizer import from_bytes
 from defusedxml import DefusedXmlException, ElementTree
 
 from skyrelay.problems import InputError
+from skyrelay.tracks import shelf
 from skyrelay.tracks.reading.delimited import read_delimited
 from skyrelay.tracks.reading.headings import plain
 from skyrelay.tracks.reading.options import Options
@@ -29,6 +31,22 @@ class Document:
     name: str
     content: bytes | pl.DataFrame
     options: Options
+    rows: slice = field(default_factory=lambda: slice(None))  # of a Parquet file
+
+    def pieces(self) -> Iterator[Self]:
+        """A large Parquet file a batch of rows at a time; anything else whole."""
+        count = 0 if self._parquet is None else _parquet_rows(self._parquet)
+        # Of equal size, since a short last piece might not show what its units are.
+        pieces = count // shelf.BATCH_ROWS + 1
+        for number in range(pieces):
+            yield replace(
+                self, rows=slice(count * number // pieces, count * (number + 1) // pieces)
+            )
+
+    @property
+    def _parquet(self) -> bytes | None:
+        content = self.content
+        return content if isinstance(content, bytes) and content.startswith(b"PAR1") else None
 
     @property
     def file_name(self) -> str:
@@ -37,7 +55,7 @@ class Document:
     @cached_property
     def text(self) -> str:
         """The content as text; empty if it is a frame, Parquet or other binary data."""
-        if not isinstance(self.content, bytes) or self.content.startswith(b"PAR1"):
+        if not isinstance(self.content, bytes) or self._parquet:
             return ""
         # Rows of numbers look like noise to a measure made for prose, so none is too noisy.
         return str(from_bytes(self.content, threshold=1.0).best() or "").lstrip()
@@ -80,8 +98,10 @@ class Document:
         """The content as a table under its own headings; without columns if it is not one."""
         if isinstance(self.content, pl.DataFrame):
             return self.content
-        if self.content.startswith(b"PAR1"):
-            return _read_parquet(self.content)
+        if self._parquet:
+            _parquet_rows(self._parquet)
+            with _undamaged():
+                return pl.scan_parquet(self._parquet)[self.rows].collect()
         if self.json is not None:
             return _json_table(self.json)
         return pl.DataFrame() if self.xml is not None else read_delimited(self.text, self.options)
@@ -134,15 +154,22 @@ def _json_table(value: Any) -> pl.DataFrame:
     )
 
 
-def _read_parquet(content: bytes) -> pl.DataFrame:
-    try:
+def _parquet_rows(content: bytes) -> int:
+    """How many there are; refuses a file that would unpack out of all proportion."""
+    with _undamaged():
         rows = pl.scan_parquet(content).select(pl.len()).collect().item()
-        if rows > MOST_ROWS_PER_BYTE * len(content):
-            raise InputError(
-                f"its {len(content):,} bytes unpack to {rows:,} rows, which no recording does. "
-                "If you trust it, save it as CSV."
-            )
-        return pl.read_parquet(content)
+    if rows > MOST_ROWS_PER_BYTE * len(content):
+        raise InputError(
+            f"its {len(content):,} bytes unpack to {rows:,} rows, which no recording does. "
+            "If you trust it, save it as CSV."
+        )
+    return rows
+
+
+@contextmanager
+def _undamaged() -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from skyrelay.problems import InputError
 from skyrelay.tracks.geodesy import M_PER_FT
@@ -87,6 +88,7 @@ class Heading:
     unit: str | None
 
 
+@lru_cache(maxsize=1024)
 def plain(heading: str) -> str:
     """Lower-case letters and digits only: `Altitude (ft)` becomes `altitudeft`."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())

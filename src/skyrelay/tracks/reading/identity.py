@@ -5,6 +5,7 @@ ends and the next begins. Each flight is named by its own callsign, aircraft and
 the air, so the name does not depend on what else is read.
 """
 
+from collections.abc import Iterable
 from pathlib import PurePath
 
 import numpy as np
@@ -16,6 +17,7 @@ from skyrelay.tracks.cleaning.flights import STAMP, commonest
 from skyrelay.tracks.cleaning.reach import FASTEST_KM_S
 from skyrelay.tracks.cleaning.sifting import sift
 from skyrelay.tracks.geodesy import km_between, unit_vectors
+from skyrelay.tracks.shelf import Shelf
 from skyrelay.tracks.table import distinct, run_starts, with_blanks
 
 NAMES = ("icao24", "registration", "callsign")  # the surest first
@@ -25,19 +27,27 @@ NAMED_GAP_S, NAMELESS_GAP_S = 4 * 3600, 300
 CLOCKS_DIFFER_S = 30
 
 
-def with_ids(records: pl.DataFrame) -> pl.DataFrame:
+def with_ids(tables: Iterable[pl.DataFrame]) -> Shelf:
     """The records, with an id on every row."""
-    records = with_blanks(records, "flight_id", "source")
-    if records["flight_id"].has_nulls():
-        given = records.filter(pl.col("flight_id").is_not_null())
-        rest = with_blanks(records.filter(pl.col("flight_id").is_null()), *NAMES)
-        named = in_batches(_named, rest.with_columns(flight_id=_aircraft(rest)))
-        records = pl.concat([given, *(batch.select(records.columns) for batch in named)])
-    return _without_clashes(records) if len(distinct(records["source"])) > 1 else records
+    named, nameless = Shelf("flight_id"), Shelf("icao24")
+    columns: set[str] = set()
+    for table in (with_blanks(table, "flight_id", "source") for table in tables):
+        columns.update(table.columns)
+        if table["flight_id"].has_nulls():
+            nameless.add(with_blanks(table.filter(pl.col("flight_id").is_null()), "icao24"))
+            table = table.drop_nulls("flight_id")
+        named.add(table)
+    for batch in nameless.batches() if len(nameless) else ():
+        rows = with_blanks(batch, *NAMES)
+        parts = in_batches(_named, rows.with_columns(flight_id=_aircraft(rows)))
+        named.add(pl.concat(parts)[[name for name in batch.columns if name in columns]])
+    return named
 
 
-def _without_clashes(records: pl.DataFrame) -> pl.DataFrame:
+def without_clashes(records: pl.DataFrame) -> pl.DataFrame:
     """Where files use one id for aircraft that are far apart at the same time, number the later."""
+    if len(distinct(records["source"])) < 2:
+        return records
     keys = ["flight_id", "source"]
     starts = np.union1d(*(run_starts(records[key]) for key in keys))
     pieces = records.select(keys)[starts].unique().filter(pl.len().over("flight_id") > 1).sort(keys)

@@ -7,6 +7,7 @@ from skyrelay.problems import InputError
 from skyrelay.tracks.airports import atlas
 from skyrelay.tracks.geodesy import KM_S_PER_KT, M_PER_FT, Floats, km_between, unit_vectors
 from skyrelay.tracks.reading.headings import FACTORS
+from skyrelay.tracks.table import run_starts
 
 SAMPLE_BLOCKS, BLOCK_ROWS = 4, 2500
 ENOUGH_STEPS = 8
@@ -26,19 +27,23 @@ def sample_steps(table: pl.DataFrame) -> pl.DataFrame:
         .sort("aircraft", "timestamp", maintain_order=True)
     )
     place = unit_vectors(rows["latitude"].to_numpy(), rows["longitude"].to_numpy())
-    joined = pl.col("aircraft") == pl.col("aircraft").shift()
-    seconds = pl.when(joined).then(pl.col("timestamp").diff().dt.total_microseconds() / 1e6)
-    km = pl.Series(km_between(place, np.roll(place, 1, axis=0)))
-    return rows.with_columns(seconds=seconds, km=km).with_columns(
-        kt=pl.when(pl.col("seconds") > 0).then(pl.col("km") / pl.col("seconds") / KM_S_PER_KT),
-        climb=pl.col("altitude").diff(),
-    )
+    km = km_between(place, np.roll(place, 1, axis=0))
+    seconds = np.diff(rows["timestamp"].to_physical().to_numpy(), prepend=0) / 1e6
+    seconds[run_starts(rows["aircraft"])] = np.nan
+    steps = {
+        "seconds": seconds,
+        "km": km,
+        "kt": km / np.where(seconds > 0, seconds, np.nan) / KM_S_PER_KT,
+        "climb": np.diff(rows["altitude"].to_numpy(), prepend=np.nan),
+    }
+    return rows.hstack([pl.Series(name, x, nan_to_null=True) for name, x in steps.items()])
 
 
 def altitude_unit(steps: pl.DataFrame) -> str | None:
     """The unit that the altitudes must be in, or None if they do not show it."""
-    moving = steps.filter(pl.col("kt") > 60, pl.col("altitude") > 0)
-    altitude, kt = moving["altitude"].to_numpy(), moving["kt"].to_numpy()
+    altitude, kt, climb = (steps[name].to_numpy() for name in ("altitude", "kt", "climb"))
+    moving = (kt > 60) & (altitude > 0)
+    altitude, kt, climb = altitude[moving], kt[moving], climb[moving]
     if not len(altitude):
         return None
     if np.mean(altitude > HIGHEST_M) > 0.05:
@@ -62,7 +67,7 @@ def altitude_unit(steps: pl.DataFrame) -> str | None:
         )
     if len(distinct) >= 3 and _on_grid(distinct, 25, 0.01):
         return "ft"
-    level = moving.filter(pl.col("climb") == 0, pl.col("altitude") > 1000)["altitude"].to_numpy()
+    level = altitude[(climb == 0) & (altitude > 1000)]
     if len(level) >= ENOUGH_STEPS and not _on_grid(level, 25, 0.01):
         return "m" if _on_grid(level, 1000 * M_PER_FT, 0.51) else None
     return "ft" if len(level) >= ENOUGH_STEPS and _on_grid(level, 1000, 0.01) else None
@@ -82,10 +87,11 @@ def rate_unit(steps: pl.DataFrame, column: str, true_rate: pl.Expr) -> str | Non
 
 def check_clock(steps: pl.DataFrame) -> None:
     """Refuse a table in which aircraft are forever in two places at once."""
-    moved = steps.filter(pl.col("km") > 0.03, pl.col("seconds").is_not_null())
-    coarse = (moved["timestamp"].dt.second() == 0).all()
-    torn = (moved["seconds"] == 0) & (moved["km"] > (0 if coarse else 5))
-    if torn.sum() > max(0.3 * moved.height, 2):
+    km, seconds = steps["km"].to_numpy(), steps["seconds"].to_numpy()
+    moved = (km > 0.03) & ~np.isnan(seconds)
+    coarse = not steps["timestamp"].dt.second().to_numpy()[moved].any()
+    torn = moved & (seconds == 0) & (km > (0 if coarse else 5))
+    if torn.sum() > max(0.3 * moved.sum(), 2):
         raise InputError(
             "many rows put one flight in two places at the same time. Either the times were "
             "rounded, as spreadsheets do (save them with their seconds), or several aircraft "
@@ -118,30 +124,29 @@ def _on_grid(values: Floats, spacing: float, tolerance: float) -> bool:
 
 def _steers_swapped(steps: pl.DataFrame) -> bool:
     """Whether the recorded track angle follows the motion only with the axes exchanged."""
-    if "track" not in steps:
+    moving = steps["kt"].to_numpy() > 60 if "track" in steps else np.zeros(0, bool)
+    if moving.sum() < ENOUGH_STEPS:
         return False
+    latitude, longitude, track = (
+        np.radians(steps[x].to_numpy()) for x in ("latitude", "longitude", "track")
+    )
 
-    def agreement(north: pl.Expr, east: pl.Expr) -> pl.Expr:
-        course = pl.arctan2(east.diff() * north.radians().cos(), north.diff())
-        return (course - pl.col("track").radians()).cos().filter(pl.col("kt") > 60).median()
+    def agreement(north: Floats, east: Floats) -> float:
+        course = np.arctan2(np.diff(east, prepend=0) * np.cos(north), np.diff(north, prepend=0))
+        cosines = np.cos(course - track)[moving & ~np.isnan(track)]
+        return float(np.median(cosines)) if len(cosines) else np.nan
 
-    latitude, longitude = pl.col("latitude"), pl.col("longitude")
-    as_given, swapped = agreement(latitude, longitude), agreement(longitude, latitude)
-    enough = (pl.col("kt") > 60).sum() >= ENOUGH_STEPS
-    return bool(steps.select(enough & (as_given < 0.9) & (swapped > 0.98)).item())
+    return agreement(latitude, longitude) < 0.9 and agreement(longitude, latitude) > 0.98
 
 
 def _lands_swapped(steps: pl.DataFrame) -> bool:
     """Whether tracks begin and end low far from any airport, but at one when exchanged."""
-    end = pl.col("seconds").is_null() | pl.col("seconds").shift(-1).is_null()
-    ends = steps.filter(end, pl.col("altitude").fill_null(0) < 4000)
-    if ends.is_empty():
+    begins = steps["seconds"].is_null().to_numpy()
+    ends = (begins | np.append(begins[1:], True)) & ~(steps["altitude"].to_numpy() >= 4000)
+    if not ends.any():
         return False
-
-    def km_to_airport(north: str, east: str) -> Floats:
-        place = unit_vectors(ends[north].to_numpy(), ends[east].to_numpy())
-        return km_between(place, atlas().place[atlas().nearest(place, 1)[:, 0]])
-
-    as_given = km_to_airport("latitude", "longitude")
-    swapped = km_to_airport("longitude", "latitude")
+    given = np.stack([steps[name].to_numpy()[ends] for name in ("latitude", "longitude")])
+    place = unit_vectors(given.ravel(), given[::-1].ravel())
+    away_km = km_between(place, atlas().place[atlas().nearest(place, 1)[:, 0]])
+    as_given, swapped = away_km.reshape(2, -1)
     return bool(np.mean((swapped < 8) & (as_given > 25)) > 0.5)

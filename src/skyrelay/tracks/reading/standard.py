@@ -104,8 +104,8 @@ def _with_identity(records: pl.DataFrame, found: dict[str, Heading]) -> pl.DataF
     if "icao24" in records:
         # Spreadsheets drop the leading zeros of an address that happens to have no letters.
         given = distinct(records["icao24"])
-        spelt = given.str.to_lowercase().str.strip_prefix("0x").str.zfill(6)
-        if not spelt.equals(given):
+        spelt = [address.lower().removeprefix("0x").zfill(6) for address in given]
+        if spelt != given:
             records = records.with_columns(pl.col("icao24").replace(given, spelt))
     return records
 

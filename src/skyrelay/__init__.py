@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from skyrelay.problems import DivergenceError, InputError
 
 if TYPE_CHECKING:
+    from skyrelay.flight.cluster import predict_files
     from skyrelay.flight.evaluation import evaluate
     from skyrelay.flight.predictor import Predictor
     from skyrelay.learn.episodes import Episodes
@@ -21,6 +22,7 @@ __all__ = [
     "Predictor",
     "Simulator",
     "evaluate",
+    "predict_files",
     "read_flights",
 ]
 
@@ -31,6 +33,7 @@ _HOMES = {
     "Predictor": "skyrelay.flight.predictor",
     "Simulator": "skyrelay.learn.simulator",
     "evaluate": "skyrelay.flight.evaluation",
+    "predict_files": "skyrelay.flight.cluster",
     "read_flights": "skyrelay.tracks.reading",
 }
 

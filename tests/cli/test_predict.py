@@ -4,7 +4,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from airways import flight
-from toy_airline import cut, flights
+from toy_airline import assert_same_answer, cut, flights
 
 SEEN = cut(flights([40]), 50)[0]
 LOST = flight("lost", "KJFK", "KORD", day=40)[:30].drop("destination", "callsign")
@@ -67,3 +67,21 @@ def test_fill_counts_and_marks_what_it_adds(skyrelay, model):
     assert code == 0
     assert f"Filled 1 of the gaps with {added} points" in out
     assert added in (59, 60)  # forty intervals of 30 s, in steps of 20 s
+
+
+@pytest.mark.parametrize("out", ["future.parquet", "future.csv"])
+def test_answers_written_in_batches_are_those_given_at_once(
+    skyrelay, predictor, model, out, monkeypatch
+):
+    seen = cut(flights(range(40, 43)), 60)[0]
+    pl.concat([seen, cut(flights([39]), 1)[0]]).write_parquet("air.parquet")
+    expected = predictor.predict(seen, samples=2)
+    monkeypatch.setattr("skyrelay.flight.forecaster.AT_ONCE", 5)
+    arguments = "air.parquet", "--samples", 2, "--out", out, "--summary", "all.csv"
+    assert skyrelay("predict", model, *arguments)[0] == 0
+    written = pl.read_csv(out, try_parse_dates=True) if "csv" in out else pl.read_parquet(out)
+    assert_same_answer(written, expected)
+    assert pl.read_csv("all.csv")["status"].value_counts().sort("count").rows() == [
+        ("no answer", 4),
+        ("predicted", 12),
+    ]

@@ -14,8 +14,8 @@ def taught(predictor, monkeypatch, skyrelay):
     given = []
 
     def train(points, **options):
-        given.extend(points["flight_id"].unique())
-        return replace(predictor, history=thinned(points))
+        given.extend(points.whole()["flight_id"].unique())
+        return replace(predictor, history=thinned(points.whole()))
 
     monkeypatch.setattr(Predictor, "train", train)
     flights(range(32)).write_parquet("all.parquet")

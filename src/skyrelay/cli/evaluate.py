@@ -56,7 +56,7 @@ def evaluate(
         inputs.check_page_output(report, sources)
     moment = utc(since) if since else None
 
-    predictor, points = Predictor.load(model), reader.flights(files).points
+    predictor, points = Predictor.load(model), reader.flights(files).whole()
     known = {
         "traffic": reader.records(traffic) if traffic else None,
         "weather": read_weather(weather) if weather else None,

@@ -27,7 +27,7 @@ def fill(
 
     inputs.check_table_output(out, [model, *files])
     predictor = Predictor.load(model)
-    table = predictor.fill(reader.flights(files).points, longer_than=longer_than)
+    table = predictor.fill(reader.flights(files).whole(), longer_than=longer_than)
     write_table(table, out)
     gaps = table.filter(table["filled"] & ~table["filled"].shift(fill_value=False)).height
     results.print(f"Filled {gaps:,} of the gaps with {table['filled'].sum():,} points. Wrote {out}")

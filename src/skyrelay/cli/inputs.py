@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from skyrelay.tracks.cleaning import Cleaned
     from skyrelay.tracks.plans import Plans
     from skyrelay.tracks.reading import Reading
+    from skyrelay.tracks.shelf import Shelf
 
 Files = Annotated[
     list[str],
@@ -50,19 +51,22 @@ class Reader:
         list[str] | None, _option("--column", "OURS=YOURS", "Name a column, as in altitude=Hoehe.")
     ] = None
 
-    def flights(self, files: Sequence[str | Path]) -> "Cleaned":
+    def flights(self, files: Sequence[str | Path]) -> "Shelf":
         """Read and clean the files, and say what was read and dropped."""
-        result = cleaned(self.records(files))
-        if result.points.is_empty():
+        reading = self.read(files)
+        notes.print(describe_reading(reading))
+        result = cleaned(reading)
+        notes.print(describe_cleaning(result))
+        if not len(result.points):
             names = ", ".join(map(str, files))
             raise InputError(f"{names}: no flight is left. Give tracks of aircraft in the air.")
-        return result
+        return result.points
 
     def records(self, files: Sequence[str | Path]) -> "pl.DataFrame":
         """The rows as recorded; says what was read."""
         reading = self.read(files)
         notes.print(describe_reading(reading))
-        return reading.records
+        return reading.whole()
 
     def plans(self, files: Sequence[str | Path] | None) -> "Plans | None":
         """The filed plans in these files, if any are given."""
@@ -106,14 +110,11 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     return with_reader
 
 
-def cleaned(records: "pl.DataFrame") -> "Cleaned":
-    """Clean the records, and say what was dropped."""
-    from skyrelay.tracks.cleaning import clean
+def cleaned(reading: "Reading") -> "Cleaned[Shelf]":
+    from skyrelay.tracks.cleaning import clean_many
 
     with notes.status("Cleaning"):
-        result = clean(records)
-    notes.print(describe_cleaning(result))
-    return result
+        return clean_many(reading.batches())
 
 
 def describe_reading(reading: "Reading") -> str:
@@ -128,10 +129,10 @@ def describe_reading(reading: "Reading") -> str:
     return "\n".join(lines)
 
 
-def describe_cleaning(result: "Cleaned") -> str:
+def describe_cleaning(result: "Cleaned[Shelf]") -> str:
     """What was kept, and what was dropped by reason."""
-    flights = result.points["flight_id"].n_unique()
-    lines = [f"Kept {_count(result.points.height, 'point')} of {_count(flights, 'flight')}"]
+    flights = result.points.count()
+    lines = [f"Kept {_count(len(result.points), 'point')} of {_count(flights, 'flight')}"]
     lines += [f"  dropped {rows:>9,}  {reason}" for reason, rows in result.dropped.items()]
     if result.rejected:
         reasons = [f"{name} ({reason})" for name, reason in result.rejected.items()]

@@ -1,5 +1,6 @@
 """`skyrelay predict`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -58,7 +59,10 @@ def predict(
         out, summary, [model, *(files or ()), *(traffic or ()), *(weather or ()), *(plans or ())]
     )
 
+    from skyrelay.flight.forecast import Forecast
     from skyrelay.flight.predictor import Predictor
+    from skyrelay.flight.requests import PREDICTED
+    from skyrelay.tracks.export import write_table
 
     predictor = Predictor.load(model)
     shared: dict[str, Any] = {
@@ -70,13 +74,20 @@ def predict(
         "traffic": reader.records(traffic) if traffic else None,
     }
     if origin and destination and at:
-        forecast = predictor.depart(origin, destination, at, **shared)
+        forecasts = iter([predictor.depart(origin, destination, at, **shared)])
     else:
-        forecast = predictor.forecast(
+        forecasts = predictor.forecasts(
             reader.records(files or ()), destination=destination, as_of=as_of, **shared
         )
+    forecast = _write_page(forecasts, out) if _is_page(out) else Forecast.written(forecasts, out)
     _print(forecast)
-    _write(forecast, out, summary)
+    if summary:
+        write_table(forecast.summary, summary)
+    if PREDICTED not in forecast.summary["status"]:
+        raise InputError(
+            f"No flight was answered, for the reasons above, so {out} was not written."
+        )
+    notes.print(f"Wrote {out}")
 
 
 def _check_outputs(out: Path, summary: Path | None, sources: list[str | Path]) -> None:
@@ -124,19 +135,11 @@ def _landing(flight: dict[str, Any]) -> str:
     return f"lands at {where}, {flight['landing_time']:%Y-%m-%d %H:%M} UTC (80%: {interval})"
 
 
-def _write(forecast: "Forecast", out: Path, summary: Path | None) -> None:
-    from skyrelay.tracks.export import write_table
+def _write_page(forecasts: Iterator["Forecast"], out: Path) -> "Forecast":
+    from skyrelay.flight.forecast import Forecast
+    from skyrelay.report.predictions import write_predictions
 
-    if summary:
-        write_table(forecast.summary, summary)
-    if forecast.points.is_empty():
-        raise InputError(
-            f"No flight was answered, for the reasons above, so {out} was not written."
-        )
-    if _is_page(out):
-        from skyrelay.report.predictions import write_predictions
-
+    forecast = Forecast.joined(forecasts)
+    if not forecast.points.is_empty():
         write_predictions(out, forecast.seen, forecast.points, forecast.summary)
-    else:
-        write_table(forecast.points, out)
-    notes.print(f"Wrote {out}")
+    return forecast

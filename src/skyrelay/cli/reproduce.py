@@ -67,7 +67,7 @@ def thesis(
 
     if data and test:
         source = f"{', '.join(data)} and {', '.join(test)}"
-        recordings = Recordings(reader.flights(data).points, reader.flights(test).points, source)
+        recordings = Recordings(reader.flights(data).whole(), reader.flights(test).whole(), source)
     else:
         fleet = simulate_fleet()
         recordings = Recordings.simulated(fleet)

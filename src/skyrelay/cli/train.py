@@ -1,5 +1,6 @@
 """`skyrelay train`."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,8 +15,9 @@ from skyrelay.problems import InputError
 if TYPE_CHECKING:
     import polars as pl
 
+    from skyrelay.flight.findings import Findings
     from skyrelay.flight.predictor import Predictor
-    from skyrelay.flight.training import Findings
+    from skyrelay.tracks.shelf import Shelf
 
 # The closing summary scores at most this many of the held-out flights.
 SUMMARY_FLIGHTS = 100
@@ -44,7 +46,7 @@ def train(
     from skyrelay.flight.predictor import Predictor
 
     inputs.check_output(out, [*files, *(weather or ()), *(plans or ())])
-    points = reader.flights(files).points
+    points = reader.flights(files)
     points = _on_route(points, route) if route else points
     points = _ended_before(points, until) if until else points
     known: dict[str, Any] = {"weather": weather or None, "plans": reader.plans(plans)}
@@ -55,24 +57,31 @@ def train(
     _print_held_out(predictor, points, known, seed)
 
 
-def _on_route(points: "pl.DataFrame", route: str) -> "pl.DataFrame":
-    from skyrelay.tracks.routes import label_routes
+def _on_route(points: "Shelf", route: str) -> "Shelf":
+    from skyrelay.tracks.routes import find_routes, with_routes
 
-    points = label_routes(points)
-    if route not in points["route"]:
-        flights = points.unique("flight_id")["route"].drop_nulls().value_counts(sort=True)
-        commonest = ", ".join(flights["route"][:8])
+    found, flights = find_routes(points.batches()), Counter[str]()
+
+    def chosen(batch: "pl.DataFrame") -> "pl.DataFrame":
+        batch = with_routes(batch, found)
+        flights.update(batch.unique("flight_id")["route"].drop_nulls())
+        return batch.filter(route=route)
+
+    on_it = points.map(chosen)
+    if not len(on_it):
+        commonest = ", ".join(name for name, _ in flights.most_common(8))
         raise InputError(f"No flight is on route {route!r}. The commonest are: {commonest}.")
-    return points.filter(route=route)
+    return on_it
 
 
-def _ended_before(points: "pl.DataFrame", until: str) -> "pl.DataFrame":
+def _ended_before(points: "Shelf", until: str) -> "Shelf":
     import polars as pl
 
     from skyrelay.tracks.times import utc
 
-    earlier = points.filter(pl.col("timestamp").max().over("flight_id") < utc(until))
-    later = points["flight_id"].n_unique() - earlier["flight_id"].n_unique()
+    ended = pl.col("timestamp").max().over("flight_id") < utc(until)
+    earlier = points.map(lambda batch: batch.filter(ended))
+    later = points.count() - earlier.count()
     notes.print(
         f"Left out the flights that had not ended by {utc(until):%Y-%m-%d %H:%M} UTC: {later:,}."
     )
@@ -99,7 +108,7 @@ def _describe(findings: "Findings") -> str:
 
 
 def _print_held_out(
-    predictor: "Predictor", points: "pl.DataFrame", known: dict[str, Any], seed: int
+    predictor: "Predictor", points: "Shelf", known: dict[str, Any], seed: int
 ) -> None:
     """Evaluate on held-out flights, with a model that does not have them as precedents."""
     import polars as pl
@@ -112,8 +121,9 @@ def _print_held_out(
         return
     blind = replace(predictor, history=predictor.history.filter(~flight.is_in(held_out)))
     some = held_out[:: -(-len(held_out) // SUMMARY_FLIGHTS)]
+    flights = points.scan().filter(flight.is_in(some)).collect()
     try:
-        evaluation = evaluate(blind, points.filter(flight.is_in(some)), **known, seed=seed)
+        evaluation = evaluate(blind, flights, **known, seed=seed)
     except InputError as problem:  # the model is written, and is none the worse for this
         notes.print(f"No held-out summary. {problem}")
     else:

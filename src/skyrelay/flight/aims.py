@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from skyrelay.flight.archive import Archive, Ints
 from skyrelay.flight.chart import from_chart
 from skyrelay.flight.moments import LOOK_BACK_S, Moments, Stacked
+from skyrelay.flight.simulator import Aircraft
+from skyrelay.learn.episodes import Task
 from skyrelay.tracks.geodesy import Floats
 
 # With no destination, the chart is centred this far straight ahead, well out of reach.
@@ -63,6 +65,18 @@ class Aims(Stacked):
         count = len(now)
         return cls(
             np.full(count, kind), now, duration_s, then, np.full(count, None), np.zeros(count, bool)
+        )
+
+    def tasks(self) -> Task:
+        """The starts and goals for the simulator, stacked."""
+        now, zero = self.now, np.zeros(len(self))
+        start = Aircraft.moving(
+            now.place, now.altitude_ft, zero, now.velocity_km_s[:, 0], now.climb_ft_s[:, 0]
+        )
+        altitude_ft = self.then.altitude_ft if self.kind is Kind.REJOIN else now.elevation_ft
+        goal = zero, zero, altitude_ft, self.duration_s
+        return Task._make(
+            [*(np.stack(x, axis=1, dtype=np.float32) for x in (start, goal)), None, None]
         )
 
     def __len__(self) -> int:

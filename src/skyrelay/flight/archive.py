@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from skyrelay.flight.chart import Places, from_chart, to_chart
 from skyrelay.tracks.airports import airport
 from skyrelay.tracks.geodesy import Floats, unit_vectors
-from skyrelay.tracks.table import with_blanks
+from skyrelay.tracks.table import run_ends, with_blanks
 
 Ints = NDArray[np.int64]
 Rows = NDArray[Any]  # whole or fractional
@@ -30,6 +30,11 @@ SHORT_KM = 1.0
 FLOWN_WEIGHT = 0.55
 LABELS = ("destination", "origin", "callsign", "airline", "typecode")
 AIR = ("u_wind", "v_wind", "temperature")
+_AIRLINE = pl.col("callsign").str.slice(0, 3)
+_HASHED = [
+    pl.when(label.is_not_null()).then(label.hash()).otherwise(0).alias(name)
+    for name, label in ((x, _AIRLINE if x == "airline" else pl.col(x)) for x in LABELS)
+]
 
 
 @dataclass(frozen=True)
@@ -55,20 +60,16 @@ class Archive:
     def of(cls, points: pl.DataFrame) -> Self:
         """From cleaned points, in which the rows of a flight are together and in order."""
         points = with_blanks(points, *AIR)
-        lengths = points["flight_id"].rle().struct.field("len").to_numpy().astype(np.int64)
-        ends = np.cumsum(lengths)
-        flights = points[ends - 1].with_columns(airline=pl.col("callsign").str.slice(0, 3))
-        labels = flights.select(
-            pl.when(pl.col(name).is_not_null()).then(pl.col(name).hash()).otherwise(0).alias(name)
-            for name in LABELS
-        ).to_numpy()
+        ends = run_ends(points["flight_id"]) + 1
+        lengths, flights = np.diff(ends, prepend=0), points[ends - 1]
+        labels = flights.select(_HASHED).to_numpy()
         vectors = vectors_of(points)
-        centre, elevation_ft = airports_of(flights["destination"])
+        centre, elevation_ft = airports_of(flights["destination"].to_list())
         centre = np.where(np.isnan(centre), vectors[ends - 1], centre)
         elevation_ft = np.nan_to_num(elevation_ft)
 
         east_m_s, north_m_s, temperature_k = (points[name].to_numpy() for name in AIR)
-        recorded = (
+        recorded: tuple[Any, ...] = (
             points["timestamp"].dt.epoch("us").to_numpy() / 1e6,
             to_chart(vectors, np.repeat(centre, lengths, axis=0)),
             points["altitude"].to_numpy(),
@@ -82,7 +83,7 @@ class Archive:
         )
         last = ends - 1 + np.arange(len(ends))
         rows = time_s, place, altitude_ft, wind, temperature_k
-        origin = airports_of(flights["origin"])[0]
+        origin = airports_of(flights["origin"].to_list())[0]
         return cls(*rows, last - lengths + 1, last, labels, centre, elevation_ft, origin)
 
     def __len__(self) -> int:

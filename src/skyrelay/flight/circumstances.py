@@ -50,14 +50,15 @@ class Circumstances:
 
     def notes(self, seen: pl.DataFrame) -> list[str]:
         """Which of the flights in `seen` all this was of use for."""
+        if not (self.traffic or self.weather or self.plans):
+            return []
         bound, notes = seen.drop_nulls("destination"), []
         count = bound["flight_id"].n_unique()
         if self.plans:
             notes.append(
                 f"Found a filed plan for {len(self.routes(bound)):,} of {count:,} flights."
             )
-        others = seen["flight_id"].n_unique() - count
-        if others and (self.traffic or self.weather or self.plans):
+        if others := seen["flight_id"].n_unique() - count:
             notes.append(
                 f"Flights with no destination use no traffic, weather or plan: {others:,}."
             )

@@ -52,17 +52,14 @@ class Library:
 
     def look_up(self, aims: Aims, visible: Visibility, weather: Weather | None = None) -> Context:
         """The contexts of many aims, stacked."""
-        groups = aims.now.labels[:, 0] * (aims.kind is Kind.LANDING)
         stacked: list[np.ndarray] = []
-        for group in np.unique(groups):
-            members = np.flatnonzero(groups == group)
-            for chunk in np.split(members, range(CHUNK, len(members), CHUNK)):
-                part = self._contexts(
-                    aims[chunk], self._choose(aims[chunk], chunk, visible), weather
-                )
-                stacked = stacked or [np.empty((len(aims), *x.shape[1:]), _stored(x)) for x in part]
-                for whole, values in zip(stacked, part, strict=True):
-                    whole[chunk] = values
+        order = np.argsort(aims.now.labels[:, 0], kind="stable")
+        for chunk in np.split(order, range(CHUNK, len(order), CHUNK)):
+            some = aims[chunk]
+            part = self._contexts(some, self._choose(some, chunk, visible), weather)
+            stacked = stacked or [np.empty((len(aims), *x.shape[1:]), _stored(x)) for x in part]
+            for whole, values in zip(stacked, part, strict=True):
+                whole[chunk] = values
         return Context._make(stacked)
 
     @cached_property
@@ -74,10 +71,9 @@ class Library:
         return Performance.of(self.archive, self.kept)
 
     def _choose(self, aims: Aims, which: Ints, visible: Visibility) -> Precedents:
-        if aims.kind is not Kind.LANDING:
-            return self.neighbours.nearest(aims.now, which, visible)[0]
-        flights = precedents.pool(self.archive, aims.now.centre[0], self.kept)
-        return precedents.choose(self.archive, aims, flights, visible(which[:, None], flights))
+        if aims.kind is Kind.LANDING:
+            return precedents.choose(self.archive, self.kept, aims, which, visible)
+        return self.neighbours.nearest(aims.now, which, visible)[0]
 
     def _contexts(self, aims: Aims, found: Precedents, weather: Weather | None) -> list[np.ndarray]:
         now, planned = aims.now, aims.filed

@@ -4,28 +4,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from skyrelay.flight.aims import Aims, Kind
+from skyrelay.flight.aims import Kind
 from skyrelay.flight.archive import Archive, at
 from skyrelay.flight.context import Library
 from skyrelay.flight.outcome import Outcome
 from skyrelay.flight.questions import Questions
 from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, TURN_RAD, Aircraft
-from skyrelay.learn.episodes import Episodes, Task
+from skyrelay.learn.episodes import Episodes
 from skyrelay.tracks.weather import Weather
 
 # A silence longer than both this and a few of the flight's usual intervals is a gap in coverage.
 GAP_S, GAP_INTERVALS = 90.0, 2.0
-
-
-def tasks(aims: Aims) -> Task:
-    """The starts and goals of these aims, stacked."""
-    now, zero = aims.now, np.zeros(len(aims))
-    start = Aircraft.moving(
-        now.place, now.altitude_ft, zero, now.velocity_km_s[:, 0], now.climb_ft_s[:, 0]
-    )
-    altitude_ft = aims.then.altitude_ft if aims.kind is Kind.REJOIN else now.elevation_ft
-    goal = zero, zero, altitude_ft, aims.duration_s
-    return Task._make([*(np.stack(x, axis=1, dtype=np.float32) for x in (start, goal)), None, None])
 
 
 def demonstrations(archive: Archive, asked: list[Questions], weather: Weather | None) -> Episodes:
@@ -34,7 +23,7 @@ def demonstrations(archive: Archive, asked: list[Questions], weather: Weather | 
     parts = [
         (
             *_steps(archive, each),
-            tasks(each.aims).goal,
+            each.aims.tasks().goal,
             each.contexts(library, weather),
             Outcome.of(archive, each),
         )
@@ -64,7 +53,7 @@ def _steps(archive: Archive, asked: Questions) -> tuple[np.ndarray, ...]:
     velocity, climb_ft_s = (np.diff(x, prepend=0) / STEP_S for x in (place, altitude_ft))
     aircraft = Aircraft.moving(place, altitude_ft, clock_s, velocity, climb_ft_s)
     observations = np.stack(aircraft, axis=1, dtype=np.float32)
-    observations[first] = tasks(asked.aims).start
+    observations[first] = asked.aims.tasks().start
 
     before, after = Aircraft(*observations.T), Aircraft(*np.roll(observations, -1, axis=0).T)
     turn_rad = (after.heading_rad - before.heading_rad + np.pi) % (2 * np.pi) - np.pi

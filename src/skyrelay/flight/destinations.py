@@ -22,18 +22,10 @@ SAME_AIRLINE_WEIGHT = 2.0
 # Timetables repeat by the day. A callsign that comes back sooner is flying another leg.
 SAME_DAY = timedelta(hours=12)
 AIRLINE = LABELS.index("airline")
-INFERRED = {
-    "flight_id": pl.String,
-    "inferred": pl.String,
-    "source": pl.String,
-    "confidence": pl.Float64,
-}
 
 
 def infer(points: pl.DataFrame, history: pl.DataFrame, knowledge: Knowledge) -> pl.DataFrame:
-    """A row of INFERRED for each flight about which earlier flights agree well enough."""
-    if points.is_empty():
-        return pl.DataFrame(schema=INFERRED)
+    """The airport `inferred` for each flight about which earlier flights agree well enough."""
     votes = pl.concat(
         [
             _by_callsign(points, history).with_columns(source=pl.lit("callsign")),
@@ -48,7 +40,9 @@ def infer(points: pl.DataFrame, history: pl.DataFrame, knowledge: Knowledge) -> 
         .agg(confidence=pl.col("share").dot("belief").round(3))
     )
     sure = shares.filter(pl.col("confidence") >= SURE).sort("source")
-    return sure.unique("flight_id", keep="first").select(INFERRED.keys())
+    return sure.unique("flight_id", keep="first").select(
+        "flight_id", "inferred", "source", "confidence"
+    )
 
 
 def _by_callsign(points: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:

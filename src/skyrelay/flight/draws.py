@@ -1,54 +1,63 @@
 """Whole alternatives to a plan: each takes one precedent's route and levels, at its own pace."""
 
-import jax
-import jax.numpy as jnp
+import zlib
+from typing import Any
+
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Float
 
 from skyrelay.flight.context import Context
-from skyrelay.flight.courses import KNOTS, SHARES
+from skyrelay.flight.courses import KNOTS, SHARES, legs
 from skyrelay.flight.planner import Opinion, Plan
 
 # Attention is trained to find the middle of what may happen; draws need it flatter than that.
 FLATTENING = 0.7
 _TAIL = np.log(0.9 / 0.1)
 
-
-def dice(draws: int, rng: np.random.Generator) -> Float[np.ndarray, " draw"]:
-    """Uniform numbers, one from each equal part of (0, 1), so that few draws cover it evenly."""
-    return ((rng.permutation(draws) + rng.random(draws)) / draws).astype(np.float32)
+PerDraw = Float[np.ndarray, "flight draw"]
 
 
-def landing_s(opinion: Opinion, quantile: Float[Array, " draw"]) -> Float[Array, " draw"]:
+def dice(names: list[str], draws: int, seed: int) -> PerDraw:
+    """Uniform numbers, one from each equal part of (0, 1), so that few draws cover it evenly.
+
+    Each name has its own, whoever else is asked.
+    """
+    if not draws:
+        return np.empty((len(names), 0))
+    rngs = (np.random.default_rng([seed, zlib.crc32(name.encode())]) for name in names)
+    return np.stack([(rng.permutation(draws) + rng.random(draws)) / draws for rng in rngs])
+
+
+def landing_s(opinions: Opinion, quantile: PerDraw) -> PerDraw:
     """Quantiles of the time to touchdown: log-logistic, with a spread of its own on each side."""
-    z = jax.scipy.special.logit(quantile) / _TAIL
-    return opinion.plan.time_s[-1] * jnp.exp(z * jnp.where(z < 0, *opinion.spread))
+    z = np.log(quantile / (1 - quantile)) / _TAIL
+    spread = np.where(z < 0, opinions.spread[:, :1], opinions.spread[:, 1:])
+    return np.asarray(opinions.plan.time_s[:, -1:]) * np.exp(z * spread)
 
 
-def draw(opinion: Opinion, context: Context, roll: Float[Array, " draw"]) -> Plan:
-    """One plan a draw, stacked. Precedents that took longer get the later landing times."""
-    plan, courses = opinion.plan, opinion.courses
-    chances = jnp.cumsum(opinion.attention**FLATTENING * (context.trust[:, 1] > 0))
-    chosen = jnp.searchsorted(chances, roll * chances[-1])
-    known = (context.trust[chosen] > 0).at[:, 0].set(True)
+def draw(opinions: Opinion, contexts: Context, rolls: PerDraw) -> Plan:
+    """A plan for each roll, stacked. Precedents that took longer get the later landing times."""
+    plan, courses = opinions.plan, opinions.courses
+    chances = np.cumsum(opinions.attention**FLATTENING * (contexts.trust[..., 1] > 0), axis=1)
+    course = np.sum(chances[:, None] < (rolls * chances[:, -1:])[..., None], axis=-1)
+    chosen = np.arange(len(rolls))[:, None], course
+    known = (contexts.trust[chosen] > 0) | (SHARES == 0)
+    source = np.maximum.accumulate(np.arange(KNOTS) * known, axis=-1)
+    # Beyond what is known of a precedent, its lead over the plan fades out.
+    fading = np.divide(1 - SHARES, 1 - SHARES[source], out=np.ones(known.shape), where=~known)
 
-    def varied(values: Array, middle: Array) -> Array:
-        """Beyond what is known of a precedent, its lead over the plan fades out."""
-        source = jax.lax.cummax(jnp.arange(KNOTS) * known, axis=1)
-        left = jnp.asarray(1 - SHARES)
-        lead = jnp.take_along_axis(values[chosen] - middle, source, axis=1)
-        lead *= jnp.where(known, 1, left / left[source]) * (SHARES > 0)
-        return middle + lead
+    def varied(values: Any, middle: Any) -> np.ndarray:
+        lead = np.take_along_axis(values[chosen] - middle[:, None], source, axis=-1)
+        return middle[:, None] + lead * fading * (SHARES > 0)
 
-    place_km = [
-        varied(*pair)
-        for pair in zip((courses.east_km, courses.north_km), plan.place_km, strict=True)
-    ]
+    east_km, north_km = plan.place_km.swapaxes(0, 1)
+    place_km = np.stack([varied(courses.east_km, east_km), varied(courses.north_km, north_km)], 2)
+    fixed_end = contexts.fixed_end[:, None, None]
     altitude_ft = varied(courses.altitude_ft, plan.altitude_ft)
-    altitude_ft = jnp.where((SHARES == 1) & context.fixed_end, plan.altitude_ft, altitude_ft)
-    legs_s = jnp.where(known, courses.leg_s[chosen], jnp.diff(plan.time_s, prepend=0))
-    time_s = jnp.cumsum(legs_s.at[:, 0].set(0), axis=1)
-    rank = jnp.argsort(jnp.argsort(time_s[:, -1])) + 1
-    durations_s = landing_s(opinion, rank / (len(roll) + 1))
-    time_s *= jnp.where(context.fixed_end, durations_s / time_s[:, -1], 1)[:, None]
-    return Plan(time_s, jnp.stack(place_km, axis=1), altitude_ft)
+    altitude_ft = np.where((SHARES == 1) & fixed_end, plan.altitude_ft[:, None], altitude_ft)
+    legs_s = np.where(known, courses.leg_s[chosen], legs(np.asarray(plan.time_s))[:, None])
+    time_s = np.cumsum(legs_s * (SHARES > 0), axis=-1)
+    rank = time_s[..., -1].argsort(kind="stable").argsort() + 1
+    durations_s = landing_s(opinions, rank / (rolls.shape[1] + 1))
+    time_s *= np.where(fixed_end, durations_s[..., None] / time_s[..., -1:], 1)
+    return Plan._make(np.concatenate(x, dtype=np.float32) for x in (time_s, place_km, altitude_ft))

@@ -10,7 +10,7 @@ import polars as pl
 from skyrelay import progress
 from skyrelay.flight.archive import vectors_of
 from skyrelay.flight.baselines import Baselines
-from skyrelay.flight.forecast import caveats
+from skyrelay.flight.forecast import Experience
 from skyrelay.flight.queries import cut, list_queries, plans_for
 from skyrelay.flight.trials import ToHorizon, ToLanding, Trial
 from skyrelay.problems import InputError
@@ -84,7 +84,7 @@ def evaluate(
         plans = plans_for(queries, waypoints)
     if filed is not None:
         notes.append(f"Found a filed plan for {filed:,} of {held_out.height:,} flights.")
-    notes += caveats(held_out.with_columns(**withheld, timestamp="start"), history)
+    notes += Experience.of(history).caveats(held_out.with_columns(**withheld, timestamp="start"))
     known = {"horizon": trial.horizon, "traffic": traffic, "weather": weather, "plans": plans}
 
     errors, errors_ahead, outlines = [], [], []

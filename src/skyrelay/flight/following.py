@@ -9,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, PRNGKeyArray, Scalar
 
-from skyrelay.flight.answering import plans_of
+from skyrelay.flight.answering import opinions_of
+from skyrelay.flight.compiled import Compiled
 from skyrelay.flight.flying import in_batches
 from skyrelay.flight.follower import ENVELOPE, HIDDEN, VIEWS, Follower, view
 from skyrelay.flight.levels import knots_of, nearest
@@ -74,7 +75,7 @@ def follower(
     """A policy that flies the plans of `relay`, learned by the method of this name."""
     demos = demos.subset(np.random.default_rng(seed).permutation(len(demos))[:EPISODES])
     sorties = Sorties.of(replace(demos, contexts=None, outcomes=None))
-    plans = plans_of(relay, demos.contexts)[0]
+    plans = opinions_of(Compiled(relay), jax.device_get(demos.contexts)).plan
     env = Following(sorties=sorties, plans=plans, max_steps=sorties.max_steps)
     shown = _as_viewed(demos, env)
     policy = CLONING.fit(shown, env, seed=seed)

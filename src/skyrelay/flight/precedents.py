@@ -35,14 +35,28 @@ class Precedents:
     real: NDArray[np.bool_]  # false where too few flights were to be had
 
 
-def pool(archive: Archive, centre: Floats, lenders: int) -> Ints:
+def choose(
+    archive: Archive, lenders: int, aims: Aims, which: Ints, visible: Visibility
+) -> Precedents:
+    """For landings that are in order of their destinations, and numbered `which`."""
+    destination, parts = aims.now.labels[:, 0], []
+    for group in np.split(np.arange(len(aims)), np.flatnonzero(np.diff(destination)) + 1):
+        flights = _pool(archive, aims.now.centre[group[0]], lenders)
+        parts.append(_best(archive, aims[group], flights, visible(which[group, None], flights)))
+    flight, row, known, real = map(
+        np.concatenate, zip(*(vars(x).values() for x in parts), strict=True)
+    )
+    return Precedents(flight, _refine(archive, aims.now[:, None], flight, row, known), known, real)
+
+
+def _pool(archive: Archive, centre: Floats, lenders: int) -> Ints:
     """The flights to the airport at `centre`, topped up from the first `lenders` flights."""
     away_km = np.where(archive.bound, km_between(archive.centre, centre), np.inf)
     nearest = np.argsort(away_km[:lenders], kind="stable")[:POOL_FLIGHTS]
     return np.union1d(nearest, np.flatnonzero(away_km < 0.01))
 
 
-def choose(archive: Archive, aims: Aims, flights: Ints, known: Ints) -> Precedents:
+def _best(archive: Archive, aims: Aims, flights: Ints, known: Ints) -> Precedents:
     """The closest of `flights`, then those that best join closeness with being recent."""
     now = aims.now[:, None]
     row = archive.by_nearness(flights, -now.distance_km)
@@ -61,9 +75,7 @@ def choose(archive: Archive, aims: Aims, flights: Ints, known: Ints) -> Preceden
     flight = flights[chosen]
     row, known = np.take_along_axis(row, chosen, 1), np.take_along_axis(known, chosen, 1)
     known = np.maximum(known, archive.first[flight] + 1)
-    return Precedents(
-        flight, _refine(archive, now, flight, row, known), known, np.hstack([real, also_real])
-    )
+    return Precedents(flight, row, known, np.hstack([real, also_real]))
 
 
 def cheapest(cost: Floats, count: int) -> tuple[Ints, NDArray[np.bool_]]:

@@ -1,6 +1,6 @@
 """Setting `methods.Relay` to work on flights, and judging the result on held-out ones."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import equinox as eqx
 import jax
@@ -13,6 +13,7 @@ from skyrelay.flight.archive import Archive
 from skyrelay.flight.context import Context
 from skyrelay.flight.demonstrations import demonstrations
 from skyrelay.flight.drills import drill_loss
+from skyrelay.flight.findings import Findings
 from skyrelay.flight.flying import in_batches
 from skyrelay.flight.follower import FlightPolicy
 from skyrelay.flight.following import follower
@@ -51,20 +52,6 @@ class Effort:
     questions: int = 12_000  # flights cut short, to learn from
     updates: int = 1500  # of cloning
     iterations: int = 15  # of fine-tuning
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What training used, and what it found on the flights that it held out."""
-
-    flights: int
-    left_out: dict[str, int]
-    with_plans: int
-    method: str = "relay"
-    held_out: list[str] = field(default_factory=list)
-    tuning_gain: float | None = None  # the share by which fine-tuning lowered the error
-    tuning_doubt: float | None = None  # the standard error of that
-    tuned: bool = False
 
 
 def train_policy(

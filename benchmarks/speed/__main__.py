@@ -34,6 +34,7 @@ class Result(NamedTuple):
 def run(command: str, environment: str, folder: str) -> str:
     # JAX's cache on disk is for the races that ask for it: all others pay for compiling.
     variables = os.environ | {"PYTHONPATH": str(HERE.parent), "JAX_COMPILATION_CACHE_DIR": ""}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # or imports would be timed with their parsing
     arguments = [python_of(environment), "-m", *f"speed.{command}".split()]
     done = subprocess.run(arguments, cwd=folder, env=variables, capture_output=True, text=True)
     if done.returncode:

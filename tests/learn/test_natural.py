@@ -6,6 +6,7 @@ from skyrelay.learn.distributions import Gaussian
 from skyrelay.learn.natural import (
     NaturalGradient,
     advantages,
+    conjugate_gradients,
     generalised_advantages,
     line_search,
     returns_to_go,
@@ -52,3 +53,9 @@ def test_a_line_search_backs_off_until_it_is_accepted_or_gives_up():
     start, proposed = jnp.array(1.0), jnp.array(2.0)
     assert line_search(start, proposed, lambda x: x < 1.7) == approx(1.64)
     assert line_search(start, proposed, lambda x: x < 0) == 1
+
+
+def test_conjugate_gradients_solve_two_equations_in_two_steps():
+    matrix = jnp.array([[4.0, 1.0], [1.0, 3.0]])
+    solution = conjugate_gradients(lambda x: matrix @ x, jnp.array([1.0, 2.0]), steps=2)
+    assert solution.tolist() == approx([1 / 11, 7 / 11])

@@ -1,4 +1,5 @@
 import gymnasium as gym
+import jax
 import numpy as np
 import pytest
 from diagnostics import balancer, mean_return
@@ -96,3 +97,14 @@ def test_a_clone_of_other_observations_cannot():
     clone = BC((4,), 0).fit(Episodes.from_arrays([{"x": np.zeros((3, 2))}], [[0, 1, 2]]))
     with pytest.raises(InputError, match=r"takes \{x: .*gives \{speed: "):
         TRPO().fit(None, gym.wrappers.TransformObservation(env, dict, space), start=clone)
+
+
+def test_demonstrations_of_a_new_length_compile_nothing(caplog):
+    def fit(episodes, length):
+        seen = [RNG.normal(size=(length, 3)) for _ in range(episodes)]
+        BC((4,), updates=episodes).fit(Episodes.from_arrays(seen, seen))
+
+    fit(30, 15)
+    with jax.log_compiles():
+        fit(37, 12)
+    assert "Compiling" not in caplog.text

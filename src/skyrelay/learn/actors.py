@@ -3,17 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, Self
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
 
+from skyrelay.learn.compiling import AT_ONCE, bound, compiled
 from skyrelay.learn.distributions import Categorical, Choice, Gaussian, Squashed, positive
-from skyrelay.learn.networks import Dense, Network
-from skyrelay.learn.spaces import Actions, Choices
+from skyrelay.learn.networks import Dense, Network, scaled_to
+from skyrelay.learn.spaces import Actions, Choices, Spaces
 
 UNSEEN_HANDICAP = 2.0  # in logits, below the mean of the others
 
@@ -90,6 +92,15 @@ class Reflex(Actor):
         return replace(self, log_spread=jnp.maximum(self.log_spread, jnp.log(spread)))
 
 
+@compiled(AT_ONCE)
+def new_reflex(
+    spaces: Spaces, hidden: tuple[int, ...], seed: np.uint32, usual: PyTree, octaves: int = 0
+) -> Reflex:
+    """Untrained, and scaled to the `usual` observations unless they are None."""
+    actor = Reflex.untrained(spaces.layout, spaces.actions, hidden, jax.random.key(seed), octaves)
+    return actor if usual is None else scaled_to(actor, usual)
+
+
 def widened(actor: Actor, old: Choices, new: Choices) -> Actor:
     """With more choices. The new ones are unlikely, and never the likeliest."""
     kept = slice(old.among.start - new.among.start, old.among.stop - new.among.start)
@@ -113,31 +124,25 @@ def stepper(actor: Actor, actions: Actions, choose: Choice) -> Callable[..., Any
 
     It also takes the carries or None, which episodes have just begun, and two 32-bit seeds.
     """
-    arrays, fixed = eqx.partition((actor, actions), eqx.is_array)
-    leaves, structure = jax.tree.flatten(arrays)
-    constants, frame = jax.tree.flatten(fixed)
-    return partial(_compiled(structure, tuple(constants), frame, choose), leaves)
+    return bound(_step, (actor, actions, choose))
 
 
-@lru_cache(maxsize=64)
-def _compiled(structure: Any, constants: tuple, frame: Any, choose: Choice) -> Callable[..., Any]:
-    """`eqx.filter_jit` takes the actor apart at every call, which costs more than a step does."""
+def _step(
+    model: tuple[Actor, Actions, Choice],
+    observations: PyTree,
+    carries: PyTree,
+    begun: Array,
+    seeds: Array,
+) -> tuple[Array, Array, PyTree]:
+    actor, actions, choose = model
 
-    def step(
-        leaves: list, observations: PyTree, carries: PyTree, begun: Array, seeds: Array
-    ) -> Any:
-        actor, actions = eqx.combine(structure.unflatten(leaves), frame.unflatten(constants))
+    def one(observation: PyTree, carry: PyTree, begun: Array, key: PRNGKeyArray) -> Any:
+        carry = restarted(actor, observation, carry, begun)
+        code, carry = actor.act(observation, carry, None, choose, key)
+        return code, actions.decode(code), carry
 
-        def one(observation: PyTree, carry: PyTree, begun: Array, key: PRNGKeyArray) -> Any:
-            code, carry = actor.act(
-                observation, restarted(actor, observation, carry, begun), None, choose, key
-            )
-            return code, actions.decode(code), carry
-
-        keys = jax.random.split(jax.random.wrap_key_data(seeds), len(begun))
-        return jax.vmap(one)(observations, carries, begun, keys)
-
-    return jax.jit(step)
+    keys = jax.random.split(jax.random.wrap_key_data(seeds), len(begun))
+    return jax.vmap(one)(observations, carries, begun, keys)
 
 
 def restarted(actor: Actor, observation: PyTree, carry: PyTree, begun: Array) -> PyTree:

@@ -10,8 +10,8 @@ import optax
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.collector import Steps
-from skyrelay.learn.descent import Optimised, repeatedly
-from skyrelay.learn.episodes import at
+from skyrelay.learn.descent import Optimised, over
+from skyrelay.learn.episodes import at, draw_below
 from skyrelay.learn.fit import Figures
 from skyrelay.learn.natural import generalised_advantages
 from skyrelay.learn.networks import Network, scaled_to
@@ -77,9 +77,7 @@ class Critic(eqx.Module):
     def _regress(self, steps: Steps, returns: Array, key: PRNGKeyArray) -> tuple[Self, Figures]:
         settings, targets = self.settings, (returns - self.mean) / self.spread
 
-        def update(learning: Optimised, key: PRNGKeyArray) -> tuple[Optimised, Figures]:
-            rows = jax.random.randint(key, (settings.batch,), 0, len(targets))
-
+        def update(learning: Optimised, rows: Array) -> tuple[Optimised, Figures]:
             def loss(network: Network) -> tuple[Scalar, None]:
                 miss = jax.vmap(network)(at(steps.before, rows))[:, 0] - targets[rows]
                 return jnp.mean((miss * steps.running[rows]) ** 2), None
@@ -88,7 +86,6 @@ class Critic(eqx.Module):
             return learning, {"critic_loss": value}
 
         network = scaled_to(self.learning.model, steps.before, steps.running)
-        learning, figures = repeatedly(
-            update, replace(self.learning, model=network), settings.updates, key
-        )
+        batches = draw_below(len(targets), (settings.updates, settings.batch), key)
+        learning, figures = over(update, replace(self.learning, model=network), batches)
         return replace(self, learning=learning), figures

@@ -1,20 +1,28 @@
-"""Adam, on a loss that draws its own batch or a step at a time."""
+"""Adam, for a whole phase of training or a step at a time."""
 
 from collections.abc import Callable
-from typing import ClassVar, Generic, Self, TypeVar
+from dataclasses import replace
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, PRNGKeyArray, PyTree, Scalar
 
+from skyrelay.learn.compiling import AT_ONCE, THOROUGHLY, compiled
+from skyrelay.learn.devices import on_every_device, on_one_device, shared_out
 from skyrelay.learn.fit import Figures, Learner, Run
 
 Model = TypeVar("Model")
 Carry = TypeVar("Carry")
 # Updates run in compiled rounds of this many, so that Python's overhead does not count.
 ROUND = 50
+WARM_UP_SHARE = 0.04
+# Gives the batches of so many updates, as arrays by update and row. NumPy draws far sooner than
+# XLA compiles a draw.
+Draw = Callable[[np.random.Generator, int], PyTree]
 
 
 class Adam(eqx.Module):
@@ -25,15 +33,32 @@ class Adam(eqx.Module):
     weight_decay: float = 0.0
 
     def minimise(
-        self, loss: Callable[[Model, PRNGKeyArray], Scalar], model: Model, run: Run, phase: str
+        self,
+        loss: Callable[[Model, Any], Scalar],
+        model: Model,
+        run: Run,
+        phase: str,
+        draw: Draw | None = None,
     ) -> Model:
-        """`loss` should be a pytree, such as `eqx.Partial`, so that its data is not compiled in."""
-        return run.fit(_Descent(self, loss, model), self.updates, phase)
+        """`loss` takes a batch from `draw`, which the devices share, or else a key to draw by.
+
+        It should be a pytree, such as `eqx.Partial`, so that its data is not compiled in.
+        """
+        # As arrays, so that phases of any length and step size share one compilation.
+        numbers: Any = np.array([max(self.updates, ROUND), self.learning_rate], np.float32)
+        settings = replace(self, updates=numbers[0], learning_rate=numbers[1])
+        if draw:
+            settings, loss = on_every_device((settings, eqx.Partial(_in_shares, loss)))
+        return run.fit(_Descent(settings, loss, model, draw), self.updates, phase)
 
     def optimiser(self) -> optax.GradientTransformation:
-        updates = max(self.updates, ROUND)
-        rate = optax.warmup_cosine_decay_schedule(0, self.learning_rate, updates // 25, updates)
-        return optax.adamw(rate, b2=0.99, weight_decay=self.weight_decay, mask=matrices)
+        curve = optax.warmup_cosine_decay_schedule(0, 1, WARM_UP_SHARE, 1)
+        return optax.adamw(
+            lambda count: self.learning_rate * curve(count / self.updates),
+            b2=0.99,
+            weight_decay=self.weight_decay,
+            mask=matrices,
+        )
 
 
 def matrices(weights: PyTree) -> PyTree:
@@ -111,23 +136,43 @@ class _Descent(Learner[Optimised]):
     unit: ClassVar[str] = "updates"
 
     settings: Adam
-    loss: Callable[[PyTree, PRNGKeyArray], Scalar]
+    loss: Callable[[PyTree, Any], Scalar]
     model: PyTree
+    draw: Draw | None
 
-    @eqx.filter_jit
     def init(self, key: PRNGKeyArray) -> Optimised:
-        return Optimised.of(self.model, self.settings.optimiser())
+        return _begun(self.settings, self.model)
 
-    @eqx.filter_jit
     def step(self, state: Optimised, key: PRNGKeyArray) -> tuple[Optimised, Figures]:
-        def update(state: Optimised, key: PRNGKeyArray) -> tuple[Optimised, Figures]:
-            state, loss, _ = state.descend(
-                lambda model: (self.loss(model, key), None), self.settings.optimiser()
-            )
-            return state, {"loss": loss}
-
-        state, figures = repeatedly(update, state, ROUND, key)
-        return state, figures | {"work": jnp.array(ROUND)}
+        if self.draw:
+            rng = np.random.default_rng(jax.random.key_data(key).tolist())
+            batches, state = on_every_device((self.draw(rng, ROUND), state))
+        else:
+            batches = jax.random.split(key, ROUND)
+        return _round((self.settings, self.loss, batches), state)
 
     def result(self, state: Optimised) -> PyTree:
-        return state.model
+        return on_one_device(state.model)
+
+
+def _in_shares(loss: Callable[[Model, PyTree], Scalar], model: Model, batch: PyTree) -> Scalar:
+    return loss(model, shared_out(batch))
+
+
+@compiled(AT_ONCE)
+def _begun(settings: Adam, model: Model) -> Optimised[Model]:
+    return Optimised.of(model, settings.optimiser())
+
+
+@compiled(THOROUGHLY, donate="all-except-first")
+def _round(given: tuple[Adam, Callable, PyTree], state: Optimised) -> tuple[Optimised, Figures]:
+    settings, loss, batches = given
+
+    def update(state: Optimised, batch: PyTree) -> tuple[Optimised, Figures]:
+        state, value, _ = state.descend(
+            lambda model: (loss(model, batch), None), settings.optimiser()
+        )
+        return state, {"loss": value}
+
+    state, figures = over(update, state, batches)
+    return state, figures | {"work": jnp.array(ROUND)}

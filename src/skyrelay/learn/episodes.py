@@ -25,6 +25,11 @@ def at(tree: Tree, index: Any) -> Tree:
     return jax.tree.map(lambda x: x[index], tree)
 
 
+def draw_below(bound: ArrayLike, shape: tuple[int, ...], key: PRNGKeyArray) -> Int[Array, "..."]:
+    """Whole numbers from 0. `jax.random.randint` takes three times as long to compile."""
+    return (jax.random.bits(key, shape, jnp.uint32) >> 1).astype(jnp.int32) % bound
+
+
 class Task(NamedTuple):
     """What one episode set out to do."""
 
@@ -131,8 +136,9 @@ class Episodes(eqx.Module):
         return replace(self, **jax.device_put(kept | {"first": ends - counts, "last": ends - 1}))
 
     def padded(self) -> Self:
-        """With unused rows after the last episode, for code that only draws rows by episode."""
-        return replace(self, **padded({name: getattr(self, name) for name in _BY_ROW}))
+        """With unused rows and empty episodes at the end, which are never drawn."""
+        names = "first", "last", *_BY_ROW, *_BY_EPISODE
+        return replace(self, **padded({name: getattr(self, name) for name in names}))
 
     def some_observations(self) -> PyTree:
         """A few thousand from all over, to scale a network by."""
@@ -144,10 +150,13 @@ class Episodes(eqx.Module):
         rows = np.setdiff1d(np.flatnonzero(self.recorded), self.last)
         return np.random.default_rng(0).permutation(rows)[:most]
 
+    def draw_episodes(self, size: int, key: PRNGKeyArray) -> Int[Array, " size"]:
+        return draw_below(jnp.argmax(self.last) + 1, (size,), key)
+
     def draw_rows(self, size: int, key: PRNGKeyArray) -> Int[Array, " size"]:
         """Rows that hold an action, all equally likely."""
         acted = jnp.cumsum(self.last - self.first)
-        step = jax.random.randint(key, (size,), 0, acted[-1])
+        step = draw_below(acted[-1], (size,), key)
         episode = jnp.searchsorted(acted, step, side="right", method="scan_unrolled")
         return self.last[episode] - (acted[episode] - step)
 

@@ -16,7 +16,9 @@ import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
 from skyrelay.atomic import replacing
+from skyrelay.learn.compiling import AT_ONCE, compiled
 from skyrelay.learn.curves import Curve, Row, summary
+from skyrelay.learn.devices import is_first_process
 from skyrelay.learn.saving import (
     FileKind,
     arrays_of,
@@ -76,7 +78,7 @@ class Run:
     """One fit, which may have several phases, such as cloning and then fine-tuning."""
 
     seed: int = 0
-    folder: Path | None = None  # for curves and checkpoints
+    folder: Path | None = None  # for curves and checkpoints; of several processes, one writes
     checkpoint_s: float = 30.0
     evaluate: Callable[[Any], float] | None = None
     evaluations: int = 0  # in each phase that steps the environment, and 1 after any other
@@ -84,7 +86,7 @@ class Run:
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
-        self.curve = Curve(self.folder)
+        self.curve = Curve(self.folder if is_first_process() else None)
 
     def claim_folder(self, settings: Any, data: Any) -> None:
         """Only the same fit may resume what is in the folder. A newer version's settings pass."""
@@ -100,8 +102,9 @@ class Run:
                     f"{self.folder} belongs to a fit with other arguments ({changed[0]}). Repeat "
                     "that call to resume it, or give this fit a folder of its own."
                 )
-        with replacing(path) as draft:
-            draft.write_text(json.dumps(now, indent=1))
+        if is_first_process():
+            with replacing(path) as draft:
+                draft.write_text(json.dumps(now, indent=1))
 
     def fit(self, learner: Learner, budget: int, phase: str) -> Any:
         """Step the learner until its work comes to the budget, and give its result."""
@@ -143,6 +146,9 @@ class Run:
         arrays, facts = CHECKPOINT_FILE.read(path)
         self.curve.rows += facts.pop("rows")
         note(f"{phase} resumes from {path}, after {facts['work']:,} {learner.unit}.")
+        # A simulator that was stepped through Gymnasium left no cursor, and starts new episodes.
+        cursor = arrays_of(getattr(state, "cursor", None))
+        arrays = {f".cursor{name}": x for name, x in cursor.items()} | arrays
         try:
             return _owned(with_arrays(state, arrays)), _Done(**facts)
         except ValueError as problem:
@@ -152,7 +158,7 @@ class Run:
         """A last update can spoil the weights without showing in its own figures."""
         if any(np.isnan(x).any() for x in arrays_of(learner.result(state)).values()):
             raise self._stopped(learner, phase, done, f"a weight is not finite. {ADVICE}")
-        if path := self._checkpoint(phase):
+        if (path := self._checkpoint(phase)) and is_first_process():
             rows = [row for row in self.curve.rows if row["phase"] == phase]
             CHECKPOINT_FILE.write(path, arrays_of(state), asdict(done) | {"rows": rows})
 
@@ -177,7 +183,7 @@ def _fault(figures: dict[str, float]) -> str | None:
     return f"its {bad[0].replace('_', ' ')} is not finite. {ADVICE}" if bad else None
 
 
-@jax.jit
+@compiled(AT_ONCE)
 def _folded(seeds: np.ndarray) -> PRNGKeyArray:
     return jax.random.fold_in(jax.random.key(seeds[0]), seeds[1])
 
@@ -188,6 +194,6 @@ def _owned(state: State) -> State:
     return eqx.combine(_copied(arrays), rest)
 
 
-@jax.jit
+@compiled(AT_ONCE)
 def _copied(arrays: Any) -> Any:
     return jax.tree.map(lambda x: jnp.array(x, dtype=x.dtype), arrays)

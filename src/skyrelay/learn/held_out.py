@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Self
 
-import equinox as eqx
 import jax
 import numpy as np
 from jaxtyping import Array, PyTree
 
 from skyrelay.learn.actors import Actor, restarted
+from skyrelay.learn.compiling import SOON, compiled
 from skyrelay.learn.distributions import likeliest
 from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.padding import padded
 from skyrelay.learn.spaces import Actions, Choices
 
 
@@ -30,7 +31,8 @@ class HeldOut:
         scored = np.asarray(demos.recorded) & ~begun & ~np.roll(begun, -1)
         if not scored.any():
             return None
-        said, shown = map(np.asarray, _replayed(actor, demos, begun, actions))
+        rows = padded((demos.observations, begun, demos.actions))
+        said, shown = (np.asarray(x)[: len(begun)] for x in _replayed(actor, actions, *rows))
 
         def error(guess: np.ndarray) -> float:
             miss = guess != shown if isinstance(actions, Choices) else np.abs(guess - shown)
@@ -48,9 +50,9 @@ class HeldOut:
         )
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _replayed(
-    actor: Actor, demos: Episodes, begun: np.ndarray, actions: Actions
+    actor: Actor, actions: Actions, observations: PyTree, begun: Array, shown: Array
 ) -> tuple[Array, Array]:
     def step(carry: PyTree, row: tuple) -> tuple[PyTree, Array]:
         observation, begun = row
@@ -58,6 +60,6 @@ def _replayed(
         code, carry = actor.act(observation, carry, None, likeliest, jax.random.key(0))
         return carry, code
 
-    carry = actor.begin(jax.tree.map(lambda x: x[0], demos.observations))
-    codes = jax.lax.scan(step, carry, (demos.observations, begun))[1]
-    return jax.vmap(actions.decode)(codes), jax.vmap(actions.decode)(demos.actions)
+    carry = actor.begin(jax.tree.map(lambda x: x[0], observations))
+    codes = jax.lax.scan(step, carry, (observations, begun))[1]
+    return jax.vmap(actions.decode)(codes), jax.vmap(actions.decode)(shown)

@@ -96,7 +96,7 @@ def _legs(
 ) -> tuple[Observation, Goal]:
     """Some states, and what each went on to achieve within a period."""
     episode_key, row_key = jax.random.split(key)
-    episodes = jax.random.randint(episode_key, (SCALING_ROWS,), 0, len(demos))
+    episodes = demos.draw_episodes(SCALING_ROWS, episode_key)
     rows = relabel(demos, episodes, period, period, row_key)
     stops = jax.vmap(goals.achieved)(at(demos.observations, rows.stop))
     return at(demos.observations, rows.state), stops

@@ -20,7 +20,7 @@ from skyrelay.learn.fit import Run
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.simulated import Simulated
-from skyrelay.learn.simulator import Simulator
+from skyrelay.learn.simulator import Simulator, simulator_behind
 from skyrelay.learn.spaces import Amounts, Choices, Spaces, describe, per_part
 from skyrelay.learn.stepped import Stepped
 from skyrelay.problems import InputError
@@ -158,7 +158,8 @@ def _check_setting(name: str, value: Any) -> None:
 
 
 def _collector(env: Any, spaces: Spaces) -> Collector:
-    return Simulated(env, spaces.actions) if isinstance(env, Simulator) else Stepped(env, spaces)
+    simulator = simulator_behind(env)
+    return Stepped(env, spaces) if simulator is None else Simulated(simulator, spaces.actions)
 
 
 def _mean_return(collectors: tuple[Collector, ...], episodes: int, actor: Actor) -> float:

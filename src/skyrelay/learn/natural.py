@@ -13,6 +13,7 @@ from skyrelay.learn.distributions import Distribution
 
 Model = TypeVar("Model")
 BACKTRACKS, SHRINK = 10, 0.8
+TOLERANCE = 1e-5  # of the solver, as a share of its target
 
 
 class NaturalGradient(eqx.Module):
@@ -30,25 +31,44 @@ class NaturalGradient(eqx.Module):
     ) -> Model:
         """Climb `objective`; `decide` gives the model's distributions in some visited states."""
         weights, unravel = ravel_pytree(eqx.filter(model, eqx.is_inexact_array))
-        before = decide(model)
 
         def with_weights(flat: Array) -> Model:
             return eqx.combine(unravel(flat), model)
 
-        def divergence(flat: Array) -> Scalar:
-            return before.kl(decide(with_weights(flat))).mean()  # type: ignore[arg-type]
+        before, forward = jax.linearize(lambda flat: decide(with_weights(flat)), weights)
 
+        def divergence(after: Distribution) -> Scalar:
+            return before.kl(after).mean()  # type: ignore[arg-type]
+
+        # The Fisher matrix is J' M J, where M is the curvature in the distributions alone
+        # (Schulman et al. 2015, appendix C.1). That spares the network a second derivative.
+        _, curved = jax.linearize(jax.grad(divergence), before)
+        backward = jax.linear_transpose(forward, weights)
         slope = jax.grad(lambda flat: objective(with_weights(flat)))(weights)
-        _, fisher_times = jax.linearize(jax.grad(divergence), weights)
-        direction = _solve(lambda x: fisher_times(x) + self.damping * x, slope, self.solver_steps)
+        direction = conjugate_gradients(
+            lambda x: backward(curved(forward(x)))[0] + self.damping * x, slope, self.solver_steps
+        )
         step = direction * jnp.sqrt(self.step_size / (jnp.abs(slope @ direction) + 1e-20))
         # The quadratic model can promise less divergence than the step causes.
-        overshoot = 2 * divergence(weights + step) / self.step_size
+        overshoot = 2 * divergence(decide(with_weights(weights + step))) / self.step_size
         return with_weights(weights + step / jnp.sqrt(jnp.maximum(overshoot, 1)))
 
 
-def _solve(times: Callable[[Array], Array], target: Array, steps: int) -> Array:
-    return jax.scipy.sparse.linalg.cg(times, target, maxiter=steps)[0]
+def conjugate_gradients(times: Callable[[Array], Array], target: Array, steps: int) -> Array:
+    """The x for which `times(x)` is nearly `target`. JAX's solver compiles `times` twice."""
+
+    def unsolved(state: tuple) -> Bool[Array, ""]:
+        taken, _, miss, _ = state
+        return (taken < steps) & (miss @ miss > TOLERANCE**2 * (target @ target))
+
+    def closer(state: tuple) -> tuple:
+        taken, x, miss, way = state
+        turned = times(way)
+        length = (miss @ miss) / (way @ turned)
+        left = miss - length * turned
+        return taken + 1, x + length * way, left, left + (left @ left) / (miss @ miss) * way
+
+    return jax.lax.while_loop(unsolved, closer, (0, jnp.zeros_like(target), target, target))[1]
 
 
 def line_search(

@@ -12,6 +12,7 @@ from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 from skyrelay.learn.encoding import Encoder, Used
 
 Model = TypeVar("Model")
+NARROW = 16  # numbers, of which a processor takes this many at once
 
 
 class Dense(eqx.Module):
@@ -19,6 +20,11 @@ class Dense(eqx.Module):
     bias: Float[Array, " output"]
 
     def __call__(self, values: Float[Array, " input"]) -> Float[Array, " output"]:
+        inputs, outputs = self.weight.shape
+        if outputs < NARROW <= inputs:
+            # XLA is several times as quick at the gradient with the short side first, and without
+            # the barrier it would turn the matrix back.
+            return values @ jax.lax.optimization_barrier(self.weight.T).T + self.bias
         return values @ self.weight + self.bias
 
 

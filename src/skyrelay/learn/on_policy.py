@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
 from skyrelay.learn.collector import Collector, Steps
+from skyrelay.learn.compiling import AT_ONCE, SOON, compiled
 from skyrelay.learn.critic import Critic, Valuation
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures, Learner
@@ -67,10 +69,8 @@ class OnPolicy(Learner[_State]):
     warm_up: int  # iterations that train the critic alone. If any, the actor keeps its scaling.
 
     def init(self, key: PRNGKeyArray) -> _State:
-        keys, settings = jax.random.split(key, 3), self.settings
-        critic = Critic.untrained(settings.critic, self.collector.layout, keys[0])
-        cursor = self.collector.begin(settings.copies, keys[1])
-        return _State(self.actor, critic, self.guide.init(keys[2]), cursor, jnp.int32(0))
+        state, key = _begun(self.settings, self.guide, self.actor, self.collector.layout, key)
+        return state._replace(cursor=self.collector.begin(self.settings.copies, key))
 
     def step(self, state: _State, key: PRNGKeyArray) -> tuple[_State, Figures]:
         cursor, steps = self.collector.steps(state.actor, state.cursor, self.settings.batch, key)
@@ -82,11 +82,21 @@ class OnPolicy(Learner[_State]):
         return self.guide.result(state.guided, state.actor)
 
 
-@eqx.filter_jit
+@compiled(AT_ONCE)
+def _begun(
+    settings: TrustRegion, guide: Guide, actor: Reflex, layout: PyTree, key: PRNGKeyArray
+) -> tuple[_State, PRNGKeyArray]:
+    """The state but for its cursor, and a key for that."""
+    keys = jax.random.split(key, 3)
+    critic = Critic.untrained(settings.critic, layout, keys[0])
+    return _State(actor, critic, guide.init(keys[2]), None, jnp.int32(0)), keys[1]
+
+
+@compiled(SOON)
 def _iterate(
     settings: TrustRegion, guide: Guide, warm_up: int, state: _State, runs: Steps, key: PRNGKeyArray
 ) -> tuple[_State, Figures]:
-    keys, steps = jax.random.split(jax.random.fold_in(key, 2**30), 4), runs.flat()
+    keys, steps = jax.random.split(jax.random.fold_in(key, 2**30), 3), runs.flat()
     actor = state.actor if warm_up else scaled_to(state.actor, steps.before, steps.running)
     guided, figures = guide.update(state.guided, actor, steps, keys[0])
     paid = runs._replace(reward=guide.rewards(guided, steps).reshape(runs.reward.shape))
@@ -95,9 +105,7 @@ def _iterate(
     def bonus(candidate: Reflex) -> Scalar:
         return guide.bonus(guided, candidate, lead, keys[2])
 
-    improved = _improve(
-        settings, actor, steps, lead.ravel(), bonus, state.iterations >= warm_up, keys[3]
-    )
+    improved = _improve(settings, actor, steps, lead.ravel(), bonus, state.iterations >= warm_up)
     figures |= steps.tally() | losses
     return _State(improved, critic, guided, state.cursor, state.iterations + 1), figures
 
@@ -109,7 +117,6 @@ def _improve(
     lead: Float[Array, " step"],
     bonus: Callable[[Reflex], Scalar],
     allowed: Bool[Array, ""],
-    key: PRNGKeyArray,
 ) -> Reflex:
     """A natural-gradient step, shortened until it gains and stays in the trust region."""
     old = jax.vmap(actor)(steps.before)
@@ -124,6 +131,7 @@ def _improve(
         gained, divergence = gain(candidate)
         return allowed & (gained > 0) & (2 * divergence < settings.natural.step_size)
 
-    some = at(steps.before, jax.random.randint(key, (settings.fisher_batch,), 0, len(lead)))
+    rows = np.linspace(0, len(lead) - 1, min(settings.fisher_batch, len(lead))).round()
+    some = at(steps.before, rows.astype(int))
     proposed = settings.natural.ascend(lambda x: gain(x)[0], lambda x: jax.vmap(x)(some), actor)
     return line_search(actor, proposed, acceptable)

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Int, PRNGKeyArray
 
-from skyrelay.learn.episodes import Episodes
+from skyrelay.learn.episodes import Episodes, draw_below
 
 Rows = Int[Array, "*batch"]
 
@@ -21,26 +20,24 @@ class Relabelled(NamedTuple):
 
 
 def relabel(
-    demos: Episodes, episode: Rows, window: int, stride: int, key: PRNGKeyArray
+    demos: Episodes, episode: Rows, window: ArrayLike, stride: int, key: PRNGKeyArray
 ) -> Relabelled:
     """Draw (t, t + min(w, stride), t + w) in each episode, with w from 1 to `window`.
 
     With a stride of 1 the stop is the next state, and the action that led there is the low level's
     label. With the subgoal period as stride, the stop is the high level's label.
     """
-    state_key, goal_key = jax.random.split(key)
-    last = demos.last[episode]
-    state = jax.random.randint(state_key, episode.shape, demos.first[episode], last)
-    goal = state + jax.random.randint(
-        goal_key, episode.shape, 1, jnp.minimum(window, last - state) + 1
-    )
+    first, last = demos.first[episode], demos.last[episode]
+    when, how_far = draw_below(2**31 - 1, (2, *episode.shape), key)
+    state = first + when % (last - first)
+    goal = state + 1 + how_far % jnp.minimum(window, last - state)
     stop = jnp.minimum(goal, state + stride)
     return Relabelled(state, stop, goal, demos.recorded[state] & demos.recorded[stop])
 
 
 def relabel_to_end(demos: Episodes, episode: Rows, stride: int, key: PRNGKeyArray) -> Relabelled:
     """As `relabel`, for episodes with goals of their own: only the stop is relabelled."""
-    last = demos.last[episode]
-    state = jax.random.randint(key, episode.shape, demos.first[episode], last)
+    first, last = demos.first[episode], demos.last[episode]
+    state = first + draw_below(last - first, episode.shape, key)
     stop = jnp.minimum(last, state + stride)
     return Relabelled(state, stop, last, demos.recorded[state] & demos.recorded[stop])

@@ -1,13 +1,17 @@
 """Simulators written in JAX, which learners step inside compiled code."""
 
 from abc import abstractmethod
+from dataclasses import fields, replace
 from typing import Any
 
 import equinox as eqx
 import gymnasium as gym
 import jax
 import numpy as np
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from jaxtyping import Array, Bool, PRNGKeyArray, PyTree, Scalar
+
+from skyrelay.learn.compiling import bound
 
 
 class Simulator(eqx.Module):
@@ -48,16 +52,7 @@ class SimulatorEnvironment(gym.Env):
         self.simulator, self._max_episode_steps = simulator, simulator.max_steps
         self.observation_space = simulator.observation_space
         self.action_space = simulator.action_space
-
-        def reset(seeds: Array) -> tuple:
-            state = simulator.reset(jax.random.wrap_key_data(seeds))
-            return state, simulator.observe(state)
-
-        def step(state: PyTree, action: Array, seeds: Array) -> tuple:
-            state, *results = simulator.step(state, action, jax.random.wrap_key_data(seeds))
-            return state, (simulator.observe(state), *results)
-
-        self._reset, self._step = jax.jit(reset), jax.jit(step)
+        self._reset, self._step = bound(_reset, simulator), bound(_step, simulator)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict]:
         super().reset(seed=seed)
@@ -79,6 +74,48 @@ class SimulatorEnvironment(gym.Env):
 
     def _seeds(self) -> np.ndarray:
         return self.np_random.integers(2**32, size=2, dtype=np.uint32)
+
+
+def _reset(simulator: Simulator, seeds: Array) -> tuple:
+    state = simulator.reset(jax.random.wrap_key_data(seeds))
+    return state, simulator.observe(state)
+
+
+def _step(simulator: Simulator, state: PyTree, action: Array, seeds: Array) -> tuple:
+    state, *results = simulator.step(state, action, jax.random.wrap_key_data(seeds))
+    return state, (simulator.observe(state), *results)
+
+
+def simulator_behind(env: Any) -> Simulator | None:
+    """The simulator that does all that this environment does, if there is one.
+
+    Only the wrappers that `gym.make` and `gym.make_vec` add are seen through.
+    """
+    if isinstance(env, Simulator):
+        return env
+    if type(env) is gym.vector.SyncVectorEnv:
+        copies = list(map(simulator_behind, env.envs))
+        return copies[0] if _alike(copies) else None
+    if type(env) in (OrderEnforcing, PassiveEnvChecker):
+        return simulator_behind(env.env)
+    if type(env) is TimeLimit:
+        return _limited(simulator_behind(env.env), env._max_episode_steps)
+    unchanged = all(
+        getattr(type(env), name, None) is getattr(SimulatorEnvironment, name)
+        for name in ("reset", "step")
+    )
+    return env.simulator if unchanged else None
+
+
+def _alike(simulators: list[Simulator | None]) -> bool:
+    return bool(eqx.tree_equal(*jax.device_get(simulators)))
+
+
+def _limited(simulator: Any, max_steps: int) -> Simulator | None:
+    if simulator is None or simulator.max_steps <= max_steps:
+        return simulator
+    settable = any(field.name == "max_steps" for field in fields(simulator))
+    return replace(simulator, max_steps=max_steps) if settable else None
 
 
 def _on_host(arrays: PyTree) -> PyTree:

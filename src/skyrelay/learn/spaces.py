@@ -124,7 +124,8 @@ class Amounts(eqx.Module):
         shown = np.concatenate(
             [np.reshape(x, (-1, *self.centre.shape)) for x in actions], dtype=np.float32
         )
-        return replace(self, least=jnp.asarray(shown.min(0)), most=jnp.asarray(shown.max(0)))
+        least, most = jax.device_put((shown.min(0), shown.max(0)))
+        return replace(self, least=least, most=most)
 
     def within(self, other: "Amounts | Choices") -> Self | None:
         """The same code under the other's bounds, if it can stand for those actions."""
@@ -140,10 +141,11 @@ class Amounts(eqx.Module):
         if prod(actions.shape[1:]) != self.size:
             return f"have shape {actions.shape[1:]}, not {self.centre.shape}"
         shown, slack = actions.reshape(-1, *self.centre.shape), 0.02 * np.asarray(self.half_width)
-        if np.any((shown < self.least - slack) | (shown > self.most + slack)):
+        least, most = np.asarray(self.least), np.asarray(self.most)
+        if np.any((shown < least - slack) | (shown > most + slack)):
             return (
-                f"run from {shown.min(0)} to {shown.max(0)}, beyond the bounds {self.least} and "
-                f"{self.most}: rescale them, or clip them if the environment does"
+                f"run from {shown.min(0)} to {shown.max(0)}, beyond the bounds {least} and "
+                f"{most}: rescale them, or clip them if the environment does"
             )
         return None
 

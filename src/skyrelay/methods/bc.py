@@ -1,16 +1,17 @@
 """Behavioural cloning (Pomerleau 1989): make the demonstrated actions likely."""
 
-import equinox as eqx
+from functools import partial
+
 import jax
 import jax.numpy as jnp
-from jaxtyping import PRNGKeyArray, Scalar
+import numpy as np
+from jaxtyping import Array, Int, Scalar
 
-from skyrelay.learn.actors import Reflex
-from skyrelay.learn.cloning import clone
+from skyrelay.learn.actors import Reflex, new_reflex
+from skyrelay.learn.cloning import clone, drawing_rows
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.episodes import Episodes, at
 from skyrelay.learn.method import Method
-from skyrelay.learn.networks import scaled_to
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 
@@ -23,13 +24,12 @@ class BC(Method):
     weight_decay: float = 0.01
 
     def solve(self, problem: Problem) -> Policy:
-        actor = problem.start_as(Reflex)
-        if actor is None:
-            spaces, key = problem.spaces, jax.random.key(problem.run.seed)
-            actor = Reflex.untrained(spaces.layout, spaces.actions, self.hidden, key)
-            actor = scaled_to(actor, problem.demos.some_observations())
+        demos, seed = problem.demos, np.uint32(problem.run.seed)
+        actor = problem.start_as(Reflex) or new_reflex(
+            problem.spaces, self.hidden, seed, demos.some_observations()
+        )
         adam = Adam(self.updates, self.learning_rate, self.weight_decay)
-        return clone(problem, actor, eqx.Partial(cloning_loss, self.batch), adam)
+        return clone(problem, actor, cloning_loss, partial(drawing_rows, demos, self.batch), adam)
 
     def first_actor(self, problem: Problem) -> Reflex | None:
         """Where reinforcement learning starts: the given policy, or a clone, or from nothing."""
@@ -38,8 +38,7 @@ class BC(Method):
         return self.solve(problem).actor
 
 
-def cloning_loss(batch: int, demos: Episodes, actor: Reflex, key: PRNGKeyArray) -> Scalar:
+def cloning_loss(demos: Episodes, actor: Reflex, rows: Int[Array, " row"]) -> Scalar:
     """The mean negative log-likelihood of some demonstrated actions."""
-    rows = demos.draw_rows(batch, key)
     said = jax.vmap(actor)(at(demos.observations, rows))
     return -jnp.mean(said.log_prob(demos.actions[rows]) * demos.recorded[rows])

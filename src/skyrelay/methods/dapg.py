@@ -43,5 +43,6 @@ class _Demonstrations(Guide):
 
     def bonus(self, state: Scalar, actor: Reflex, lead: Array, key: PRNGKeyArray) -> Scalar:
         """Each demonstrated action counts as one with a share of the largest advantage."""
-        loss = cloning_loss(self.dapg.demonstration_batch, self.demos, actor, key)
+        rows = self.demos.draw_rows(self.dapg.demonstration_batch, key)
+        loss = cloning_loss(self.demos, actor, rows)
         return -state * lead.max() * loss

@@ -1,17 +1,20 @@
 """Goal-conditioned cloning (Lynch et al. 2019): every later state is a goal that was reached."""
 
+from functools import partial
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, PRNGKeyArray, Scalar
+import numpy as np
+from jaxtyping import Array, ArrayLike, Scalar
 
-from skyrelay.learn.actors import Reflex
-from skyrelay.learn.cloning import clone
+from skyrelay.learn.actors import Reflex, new_reflex
+from skyrelay.learn.cloning import Picks, clone, drawing_episodes
+from skyrelay.learn.compiling import AT_ONCE, compiled
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.episodes import SCALING_ROWS, Episodes, at
 from skyrelay.learn.goals import GoalSpace, Observation, without_goal
 from skyrelay.learn.method import Method
-from skyrelay.learn.networks import scaled_to
 from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.relabelling import relabel
@@ -29,34 +32,31 @@ class GCBC(Method):
     def solve(self, problem: Problem) -> Policy:
         goals = problem.goal_space(self.goals)
         problem = problem.with_goals(goals)
-        window = self.window or int(problem.demos.lengths.max())
+        demos, seed = problem.demos, np.uint32(problem.run.seed)
+        # As an array, so that episodes of another length need no new compilation.
+        window = np.int32(self.window or demos.lengths.max())
         actor = problem.start_as(Reflex)
         if actor is None:
-            spaces, key = problem.spaces, jax.random.key(problem.run.seed)
-            actor = Reflex.untrained(spaces.layout, spaces.actions, self.hidden, key, self.octaves)
-            actor = scaled_to(
-                actor, _relabelled(goals, window, SCALING_ROWS, problem.demos, key)[0]
-            )
-        loss = eqx.Partial(_loss, goals, window, self.batch)
-        return clone(problem, actor, loss, Adam(self.updates, self.learning_rate))
+            draw = drawing_episodes(SCALING_ROWS, np.arange(len(demos)))
+            picks = at(draw(np.random.default_rng(seed), 1), 0)
+            usual = compiled(AT_ONCE)(_relabelled)(goals, window, demos.padded(), picks)[0]
+            actor = new_reflex(problem.spaces, self.hidden, seed, usual, self.octaves)
+        loss, drawing = eqx.Partial(_loss, goals, window), partial(drawing_episodes, self.batch)
+        return clone(problem, actor, loss, drawing, Adam(self.updates, self.learning_rate))
 
 
-@eqx.filter_jit
 def _relabelled(
-    goals: GoalSpace, window: int, batch: int, demos: Episodes, key: PRNGKeyArray
+    goals: GoalSpace, window: ArrayLike, demos: Episodes, picks: Picks
 ) -> tuple[Observation, Array, Array]:
     """Observations whose goals are later states, their actions, and which of them teach."""
-    episode_key, row_key = jax.random.split(key)
-    rows = relabel(
-        demos, jax.random.randint(episode_key, (batch,), 0, len(demos)), window, 1, row_key
-    )
+    rows = jax.vmap(lambda x: relabel(demos, x.episodes, window, 1, x.keys))(picks)
     seen, later = at(demos.observations, rows.state), at(demos.observations, rows.goal)
     goal = jax.vmap(goals.achieved)(without_goal(later)).reshape(seen["desired_goal"].shape)
     return seen | {"desired_goal": goal}, demos.actions[rows.state], rows.teaches
 
 
 def _loss(
-    goals: GoalSpace, window: int, batch: int, demos: Episodes, actor: Reflex, key: PRNGKeyArray
+    goals: GoalSpace, window: ArrayLike, demos: Episodes, actor: Reflex, picks: Picks
 ) -> Scalar:
-    observations, actions, teaches = _relabelled(goals, window, batch, demos, key)
+    observations, actions, teaches = _relabelled(goals, window, demos, picks)
     return -jnp.mean(jax.vmap(actor)(observations).log_prob(actions) * teaches)

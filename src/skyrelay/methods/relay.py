@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import PRNGKeyArray, PyTree, Scalar
+from jaxtyping import Array, ArrayLike, PRNGKeyArray, PyTree, Scalar
 
-from skyrelay.learn.cloning import clone
+from skyrelay.learn.cloning import Picks, clone, drawing_episodes
 from skyrelay.learn.collector import Collector, Steps
+from skyrelay.learn.compiling import AT_ONCE, SOON, compiled
 from skyrelay.learn.critic import Critic, Valuation
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.distributions import sampled
@@ -27,9 +29,12 @@ from skyrelay.learn.policy import Policy
 from skyrelay.learn.pool import Pool
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.relay_tuning import Decisions, high_decisions, legs_of, low_decisions
+from skyrelay.learn.spaces import Spaces
 from skyrelay.problems import InputError
 
 Variant = Literal["npg", "dapg", "iril"]
+# Added for each episode of a batch; it is given the high level's briefing for the task.
+ExtraLoss = Callable[[RelayPolicy, PyTree, Task, PRNGKeyArray], Scalar]
 LONGEST_PERIOD, FEWEST_LEGS = 30, 5
 FEWEST_ITERATIONS = 10
 
@@ -47,8 +52,7 @@ class Relay(Method):
     cloning: Adam = Adam(updates=10_000, learning_rate=0.005)
     batch_episodes: int = 128
     rows_per_episode: int = 1  # more share the cost of preparing a context
-    # Added for each episode of a batch; it is given the high level's briefing for the task.
-    extra_loss: Callable[[RelayPolicy, PyTree, Task, PRNGKeyArray], Scalar] | None = None
+    extra_loss: ExtraLoss | None = None
 
     variant: Variant = "dapg"
     tuning: NaturalGradient = NaturalGradient(step_size=0.03, damping=0.01)
@@ -80,19 +84,25 @@ class Relay(Method):
         lengths = problem.demos.lengths
         suited = int(np.clip(np.median(lengths) // FEWEST_LEGS, 1, LONGEST_PERIOD))
         period = start.period if start else self.period or suited
-        teach = eqx.Partial(
-            _lessons, period, self.window or int(lengths.max()), self.rows_per_episode
-        )
+        # As an array, so that episodes of another length need no new compilation.
+        window = np.int32(self.window or lengths.max())
+        teach = eqx.Partial(_lessons, period, window, self.rows_per_episode)
         lessons = teach(problem.demos)
         if start and problem.collectors:
             return Policy(start, problem.spaces), lessons
-        actor = start or self._untrained(problem, lessons, goals)
-        return clone(problem, actor, eqx.Partial(_loss_on, self, teach), self.cloning), lessons
+        actor = start or _untrained(
+            self, problem.spaces, teach(problem.demos.padded()), goals, np.uint32(problem.run.seed)
+        )
+        drawing = partial(drawing_episodes, self.batch_episodes)
+        loss = eqx.Partial(_loss_on, self.extra_loss, teach)
+        return clone(problem, actor, loss, drawing, self.cloning), lessons
 
     def imitate(
         self, actor: RelayPolicy, lessons: Lessons, run: Run, phase: str = "Cloning"
     ) -> RelayPolicy:
-        return self.cloning.minimise(eqx.Partial(_cloning_loss, self, lessons), actor, run, phase)
+        draw = drawing_episodes(self.batch_episodes, np.arange(len(lessons.demos)))
+        loss = eqx.Partial(_cloning_loss, self.extra_loss, lessons)
+        return self.cloning.minimise(loss, actor, run, phase, draw)
 
     def fine_tune(
         self,
@@ -110,21 +120,21 @@ class Relay(Method):
         sized = replace(self, tasks=tasks, attempts=min(max(episodes // tasks, 2), self.attempts))
         return run.fit(_FineTuning(sized, actor, lessons, collector), steps, phase)
 
-    def _untrained(self, problem: Problem, lessons: Lessons, goals: GoalSpace) -> RelayPolicy:
-        spaces = replace(problem.spaces, layout=without_goal(problem.spaces.layout))
-        demos, period, keys = (
-            lessons.demos,
-            lessons.period,
-            jax.random.split(jax.random.key(problem.run.seed)),
-        )
-        high = self.high or PlainHigh.untrained(
-            demos, spaces.layout, goals, period, self.modes, self.octaves, self.hidden, keys[0]
-        )
-        low = self.low or PlainLow.untrained(demos, spaces, goals, period, self.hidden, keys[1])
-        return RelayPolicy(high, low, goals, period)
+
+@compiled(AT_ONCE)
+def _untrained(
+    relay: Relay, spaces: Spaces, lessons: Lessons, goals: GoalSpace, seed: np.uint32
+) -> RelayPolicy:
+    spaces = replace(spaces, layout=without_goal(spaces.layout))
+    demos, period, keys = lessons.demos, lessons.period, jax.random.split(jax.random.key(seed))
+    high = relay.high or PlainHigh.untrained(
+        demos, spaces.layout, goals, period, relay.modes, relay.octaves, relay.hidden, keys[0]
+    )
+    low = relay.low or PlainLow.untrained(demos, spaces, goals, period, relay.hidden, keys[1])
+    return RelayPolicy(high, low, goals, period)
 
 
-def _lessons(period: int, window: int, rows_per_episode: int, demos: Episodes) -> Lessons:
+def _lessons(period: int, window: ArrayLike, rows_per_episode: int, demos: Episodes) -> Lessons:
     """Stated goals give way to relabelled ones. With none stated, the high level is told none."""
     goals = None if has_goal(demos.observations) else jnp.zeros((len(demos), 0))
     states = replace(demos, observations=without_goal(demos.observations), goals=goals)
@@ -132,28 +142,28 @@ def _lessons(period: int, window: int, rows_per_episode: int, demos: Episodes) -
 
 
 def _loss_on(
-    relay: Relay,
+    extra_loss: ExtraLoss | None,
     teach: Callable[[Episodes], Lessons],
     demos: Episodes,
     policy: RelayPolicy,
-    key: PRNGKeyArray,
+    picks: Picks,
 ) -> Scalar:
-    return _cloning_loss(relay, teach(demos), policy, key)
+    return _cloning_loss(extra_loss, teach(demos), policy, picks)
 
 
-def _cloning_loss(relay: Relay, lessons: Lessons, policy: RelayPolicy, key: PRNGKeyArray) -> Scalar:
-    def one(key: PRNGKeyArray) -> Scalar:
-        keys = jax.random.split(key, 5)
-        episode = jax.random.randint(keys[0], (), 0, len(lessons.demos))
-        task = lessons.task(policy.goals, episode)
-        briefing = policy.high.prepare(task.context, keys[1])
+def _cloning_loss(
+    extra_loss: ExtraLoss | None, lessons: Lessons, policy: RelayPolicy, picks: Picks
+) -> Scalar:
+    def one(episode: Array, key: PRNGKeyArray) -> Scalar:
+        keys, task = jax.random.split(key, 4), lessons.task(policy.goals, episode)
+        briefing = policy.high.prepare(task.context, keys[0])
         return (
-            (relay.extra_loss(policy, briefing, task, keys[4]) if relay.extra_loss else 0)
+            (extra_loss(policy, briefing, task, keys[1]) if extra_loss else 0)
             - lessons.high_likelihood(policy, episode, briefing, keys[2])
             - lessons.low_likelihood(policy, episode, keys[3])
         )
 
-    return jax.vmap(one)(jax.random.split(key, relay.batch_episodes)).mean()
+    return jax.vmap(one)(picks.episodes, picks.keys).mean()
 
 
 class _State(NamedTuple):
@@ -195,7 +205,7 @@ class _FineTuning(Learner[_State]):
         return state.policy
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _iterate(
     relay: Relay,
     lessons: Lessons,
@@ -213,7 +223,7 @@ def _iterate(
         figures |= losses
 
     if pool is None:
-        shown = jax.random.randint(keys[1], (relay.batch_episodes,), 0, len(lessons.demos))
+        shown = lessons.demos.draw_episodes(relay.batch_episodes, keys[1])
     else:
         pool = pool.with_episodes(steps)
         lessons, shown = (

@@ -1,8 +1,8 @@
 """Trust Region Policy Optimization (Schulman et al. 2015), with generalised advantages."""
 
-import jax
+import numpy as np
 
-from skyrelay.learn.actors import Reflex
+from skyrelay.learn.actors import new_reflex
 from skyrelay.learn.method import Method
 from skyrelay.learn.on_policy import Guide, OnPolicy, TrustRegion
 from skyrelay.learn.policy import Policy
@@ -23,11 +23,10 @@ class TRPO(Method):
 
     def guided(self, problem: Problem, guide: Guide, cloning: BC) -> Policy:
         collector, start = problem.collector, cloning.first_actor(problem)
-        spaces, key = problem.spaces, jax.random.key(problem.run.seed)
         if start is None:
-            actor = Reflex.untrained(spaces.layout, spaces.actions, self.hidden, key)
+            actor = new_reflex(problem.spaces, self.hidden, np.uint32(problem.run.seed), None)
         else:
             actor = start.exploring(self.exploration)
         warm_up = 0 if start is None else max(self.warm_up, 1)
         learner = OnPolicy(self.iteration, collector, actor, guide, warm_up)
-        return Policy(problem.run.fit(learner, problem.steps, problem.method), spaces)
+        return Policy(problem.run.fit(learner, problem.steps, problem.method), problem.spaces)

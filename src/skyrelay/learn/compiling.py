@@ -1,0 +1,72 @@
+"""`eqx.filter_jit`, with XLA told what to spend its time on."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache, partial, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import equinox as eqx
+import jax
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Options = dict[str, bool | int]
+
+# The older code generator takes half the time, and its code is slower on arithmetic.
+SOON: Options = {"xla_cpu_use_fusion_emitters": False}
+# For code that runs once on little data, where compiling is all of the wait.
+AT_ONCE: Options = SOON | {"xla_backend_optimization_level": 0}
+# For long training loops. Processors without vectors this wide use their own.
+THOROUGHLY: Options = {"xla_cpu_prefer_vector_width": 512}
+
+
+def compiled(
+    options: Options, donate: Any = "none"
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        # Not on import: asking XLA starts it, and `jax.distributed.initialize` must come first.
+        @cache
+        def jitted(inner: bool) -> Callable[Arguments, Result]:
+            told = {} if inner else known(options)  # only an outermost call may have options
+            return eqx.filter_jit(function, donate=donate, compiler_options=told)
+
+        @wraps(function)
+        def call(*values: Arguments.args, **named: Arguments.kwargs) -> Result:
+            inner = any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves((values, named)))
+            return jitted(inner)(*values, **named)
+
+        return call
+
+    return decorate
+
+
+def bound(function: Callable[..., Result], model: Any) -> Callable[..., Result]:
+    """`function` with `model` as its first argument, compiled for calling at every step.
+
+    `eqx.filter_jit` takes a model apart at each call, which costs more than a step does.
+    """
+    leaves, structure = jax.tree.flatten(model)
+    arrays, constants = eqx.partition(leaves, eqx.is_array)
+    return partial(_on_arrays(function, structure, tuple(constants)), jax.device_put(arrays))
+
+
+@lru_cache(maxsize=64)
+def _on_arrays(function: Callable, structure: Any, constants: tuple) -> Callable:
+    @wraps(function)
+    def call(arrays: list, *values: Any) -> Any:
+        return function(structure.unflatten(eqx.combine(arrays, list(constants))), *values)
+
+    return jax.jit(call, compiler_options=known(SOON))
+
+
+def known(options: Options) -> Options:
+    """Without those that this version of XLA would refuse."""
+    return {name: value for name, value in options.items() if _accepts(name, value)}
+
+
+@cache
+def _accepts(name: str, value: bool | int) -> bool:
+    try:
+        jax.jit(lambda: None).lower().compile({name: value})
+    except jax.errors.JaxRuntimeError:
+        return False
+    return True

@@ -28,6 +28,7 @@ from skyrelay.flight.networks import perceptron
 from skyrelay.flight.questions import Examiner
 from skyrelay.flight.simulator import ACTION_UNITS, Aircraft
 from skyrelay.flight.training import Effort, fine_tuned, flight_relay
+from skyrelay.learn.cloning import Picks, drawing_episodes
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.distributions import Gaussian
 from skyrelay.learn.fit import Run
@@ -59,9 +60,9 @@ class FlatPilot(LowLevel):
         )
 
 
-def flat_loss(policy: RelayPolicy, demos: Episodes, low: FlatPilot, key: PRNGKeyArray) -> Scalar:
-    episode = jax.random.randint(key, (256,), 0, len(demos))
-    rows = relabel_to_end(demos, episode, 1, jax.random.fold_in(key, 1))
+def flat_loss(policy: RelayPolicy, demos: Episodes, low: FlatPilot, picks: Picks) -> Scalar:
+    episode = picks.episodes
+    rows = relabel_to_end(demos, episode, 1, picks.keys[0])
     states = demos.observations[rows.state]
     offsets = jax.vmap(policy.goals.offset)(states, demos.goals[episode].at[:, 3].set(0))
     miss = jax.vmap(low)(states, offsets).mean - demos.actions[rows.state]
@@ -80,7 +81,9 @@ def variants(case: Path, cloned: Predictor) -> Iterator[tuple[str, pl.DataFrame]
     examiner = Examiner(archive, np.arange(len(archive)), {}, False, np.random.default_rng(0))
     demos = demonstrations(archive, [examiner.landings(effort.questions // 2)], None)
     blank = FlatPilot(perceptron(3 + 4 * len(WAVES_KM), 3, 256, 2, jax.random.key(0)))
-    flat = Adam(10_000, 0.002).minimise(eqx.Partial(flat_loss, policy, demos), blank, Run(), "Flat")
+    draw = drawing_episodes(256, np.arange(len(demos)))
+    loss = eqx.Partial(flat_loss, policy, demos)
+    flat = Adam(10_000, 0.002).minimise(loss, blank, draw, Run(), "Flat")
     yield (
         "cloning without hierarchy",
         flown(replace(policy, high=NoSubgoals(**vars(policy.high)), low=flat)),

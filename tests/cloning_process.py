@@ -43,7 +43,7 @@ def draw(rng, updates):
     return rng.random((updates, 16, 2), np.float32)
 
 
-Adam(50, 0.1).minimise(loss, np.ones(2, np.float32), Run(), "", draw)
+Adam(50, 0.1).minimise(loss, np.ones(2, np.float32), draw, Run(), "")
 print(f"rows on a device: {rows[0][0]}")
 
 try:

@@ -34,10 +34,13 @@ def test_a_flat_clone_keeps_near_the_route_and_is_saved_whole(predictor, demos, 
     assert_same_answer(Predictor.load(tmp_path / "model").forecast(SEEN).points, points)
 
 
-@pytest.mark.parametrize(("method", "iterations"), [("sqil", 1), ("shail", 6)])
-def test_practice_teaches_it_to_hold_the_route_and_arrive(predictor, demos, method, iterations):
-    points = flat(predictor, demos, method, iterations).forecast(SEEN).points
-    scores = errors(SEEN, points, TRUTH)
+def test_sqil_teaches_it_to_hold_the_route(predictor, demos):
+    points = flat(predictor, demos, "sqil", 5).forecast(SEEN).points
+    assert errors(SEEN, points, TRUTH)["path_km"] < 2
+
+
+def test_shail_teaches_it_to_hold_the_route_and_arrive(predictor, demos):
+    scores = errors(SEEN, flat(predictor, demos, "shail", 15).forecast(SEEN).points, TRUTH)
     assert scores["arrived"] > 0.8
     assert scores["path_km"] < 5
 

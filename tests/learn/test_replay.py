@@ -35,6 +35,11 @@ def test_demonstrations_outlast_any_number_of_own_steps(replay):
     assert sorted(replay.rows.reward[5:].tolist()) == list(range(320 - int(replay.capacity), 320))
 
 
+def test_the_rows_in_use_are_the_demonstrations_and_then_the_steps_so_far(replay):
+    assert Replay.holding(None, SPACES, 10).with_steps(counting(0, 4)).filled == 4
+    assert replay.filled == len(replay.rows.reward)
+
+
 def test_a_stretch_stops_where_an_episode_does_and_is_worth_nothing_past_a_termination(replay):
     reward, after, discount = jax.jit(Replay.stretch, static_argnums=(2, 3))(
         replay, np.arange(5), 2, 0.5

@@ -1,5 +1,7 @@
 """Each reinforcement learner against the tiny tasks."""
 
+from dataclasses import replace
+
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -57,7 +59,11 @@ def test_the_scale_of_observations_actions_and_rewards_does_not_matter(method):
     assert learned - idle > 0.85 * (best - idle)
 
 
-@pytest.mark.parametrize("method", [*STEPS, DAPG(trpo=SMALL_TRPO)], ids=["TRPO", "SAC", "DAPG"])
+# A batch of the usual size: one of 512 steps holds too few starts to keep the policy safe there.
+WARY_TRPO = replace(SMALL_TRPO, iteration=replace(SMALL_TRPO.iteration, batch=2048))
+
+
+@pytest.mark.parametrize("method", [WARY_TRPO, SMALL_SAC, DAPG(trpo=WARY_TRPO)], ids=["TRPO", "SAC", "DAPG"])
 def test_a_clone_is_never_made_much_worse_and_ends_better(method):
     env = Thermostat()
     demos = Episodes.record(env, lambda x: 0.001 + (thermostat_expert(x) - 0.001) / 3, 20)

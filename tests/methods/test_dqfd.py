@@ -44,6 +44,16 @@ def test_dqn_finds_and_discounts_a_later_reward(prize, hasty):
     assert policy.predict(START)[0] == hasty
 
 
+@pytest.mark.parametrize(("prize", "hasty"), [(1.5, 1), (4.0, 0)])
+def test_so_does_dqn_with_every_refinement_off(prize, hasty):
+    network = replace(SMALL.network, dueling=False, normalised=False)
+    plain = replace(
+        SMALL, network=network, n_step_weight=0, l2_weight=0, priority_power=0, double=False
+    )
+    policy = plain.fit(None, Chosen(Patience(jnp.array(prize))), steps=STEPS)
+    assert policy.predict(START)[0] == hasty
+
+
 def test_it_starts_as_its_demonstrator_and_ends_better(tmp_path):
     env = Chosen(Annuity(jnp.array(12.0)))
     demos = Episodes.record(env, lambda _: 0, 20)

@@ -1,6 +1,7 @@
 """ChauffeurNet (Bansal, Krizhevsky and Ogale 2018): imitate the best and synthesise the worst."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from math import inf, radians
 from numbers import Integral, Real
 from os import PathLike
@@ -10,7 +11,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, PRNGKeyArray, Scalar
+from jaxtyping import Array, Float, Scalar
 
 from skyrelay.driving.chauffeur import Chauffeur
 from skyrelay.driving.losses import environment_losses, imitation_losses
@@ -27,6 +28,7 @@ from skyrelay.learn.fit import Run
 from skyrelay.problems import InputError
 
 Units = Float[Array, "8"]  # uniform from 0 to 1: all the chance in an example
+Batch = tuple[np.ndarray, np.ndarray]  # the numbers of some examples, and their `Units`
 
 UNITS = 8
 LEAST_COUNTS = {"width": 2, "updates": 1, "batch": 1}
@@ -94,13 +96,16 @@ class ChauffeurNet(eqx.Module):
         )
         loss = eqx.Partial(ChauffeurNet.loss, traced, jax.device_put(examples))
         adam = Adam(self.updates, self.learning_rate, self.weight_decay)
-        return Chauffeur(adam.minimise(loss, network, run, "Imitating"), run.curve.rows)
+        draw = partial(self.draw, len(examples.speed_m_s))
+        return Chauffeur(adam.minimise(loss, network, draw, run, "Imitating"), run.curve.rows)
 
-    def loss(self, examples: Scene, network: Network, key: PRNGKeyArray) -> Scalar:
-        units = jax.random.uniform(key, (self.batch, 1 + UNITS))  # each draw is slow to compile
-        rows = (units[:, 0] * len(examples.speed_m_s)).astype(int)
-        each = jax.vmap(self.example_loss, (None, 0, 0))
-        return each(network, at(examples, rows), units[:, 1:]).mean()
+    def draw(self, examples: int, rng: np.random.Generator, updates: int) -> Batch:
+        shape = updates, self.batch
+        return rng.integers(examples, size=shape, dtype=np.int32), rng.random((*shape, UNITS), np.float32)
+
+    def loss(self, examples: Scene, network: Network, batch: Batch) -> Scalar:
+        rows, units = batch
+        return jax.vmap(self.example_loss, (None, 0, 0))(network, at(examples, rows), units).mean()
 
     def example_loss(self, network: Network, scene: Scene, units: Units) -> Scalar:
         scene, weight, imitation_weight = self.lesson(scene, units)

@@ -20,6 +20,7 @@ from skyrelay.tracks.geodesy import EARTH_KM, unit_vectors
 
 # A foot of height counts as the ground that a 3° descent covers in losing it.
 KM_PER_FT = 1 / 172
+LONGEST_FLIGHT = 10_000  # steps; the registered environment's time limit comes first
 
 
 class Flight(Simulator):
@@ -29,16 +30,16 @@ class Flight(Simulator):
     edges of the envelope. A step earns the share of the way that it gains, and landing earns 1.
     """
 
+    max_steps: int
     origin: Float[Array, "3"]  # east and north of the destination in km, and elevation in ft
     runway: Float[Array, "4"]  # as a goal
-    max_steps: int = 10_000  # the registered environment's time limit comes first
 
     @classmethod
     def between(cls, origin: str, destination: str) -> Self:
         start, end = airport(origin), airport(destination)
         place = to_chart(*(unit_vectors(port.latitude, port.longitude) for port in (start, end)))
         ends = [place.real, place.imag, start.elevation_ft], [0, 0, end.elevation_ft, np.inf]
-        return cls(*(jax.device_put(np.array(x, np.float32)) for x in ends))
+        return cls(LONGEST_FLIGHT, *(jax.device_put(np.array(x, np.float32)) for x in ends))
 
     @property
     def observation_space(self) -> gym.Space:

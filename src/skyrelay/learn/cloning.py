@@ -35,7 +35,7 @@ def clone(
     everything, on_demos = np.arange(len(demos)), eqx.Partial(loss, demos.padded())
 
     def taught(actor: Kind, episodes: np.ndarray, adam: Adam, phase: str) -> Kind:
-        return adam.minimise(on_demos, actor, run, phase, drawing(episodes))
+        return adam.minimise(on_demos, actor, drawing(episodes), run, phase)
 
     if problem.collectors or len(demos) < 2:
         return Policy(taught(actor, everything, adam, "Cloning"), problem.spaces)

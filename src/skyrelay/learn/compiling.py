@@ -9,7 +9,7 @@ import jax
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-Options = dict[str, bool | int]
+Options = dict[str, Any]
 
 # The older code generator takes half the time, and its code is slower on arithmetic.
 SOON: Options = {"xla_cpu_use_fusion_emitters": False}
@@ -26,8 +26,9 @@ def compiled(
         # Not on import: asking XLA starts it, and `jax.distributed.initialize` must come first.
         @cache
         def jitted(inner: bool) -> Callable[Arguments, Result]:
-            told = {} if inner else known(options)  # only an outermost call may have options
-            return eqx.filter_jit(function, donate=donate, compiler_options=told)
+            # Only an outermost call may have options.
+            told: Options = {} if inner else {"compiler_options": known(options)}
+            return eqx.filter_jit(function, donate=donate, **told)
 
         @wraps(function)
         def call(*values: Arguments.args, **named: Arguments.kwargs) -> Result:
@@ -64,7 +65,7 @@ def known(options: Options) -> Options:
 
 
 @cache
-def _accepts(name: str, value: bool | int) -> bool:
+def _accepts(name: str, value: Any) -> bool:
     try:
         jax.jit(lambda: None).lower().compile({name: value})
     except jax.errors.JaxRuntimeError:

@@ -36,19 +36,18 @@ class Adam(eqx.Module):
         self,
         loss: Callable[[Model, Any], Scalar],
         model: Model,
+        draw: Draw,
         run: Run,
         phase: str,
-        draw: Draw | None = None,
     ) -> Model:
-        """`loss` takes a batch from `draw`, which the devices share, or else a key to draw by.
+        """`loss` takes a batch from `draw`, which the devices share.
 
         It should be a pytree, such as `eqx.Partial`, so that its data is not compiled in.
         """
         # As arrays, so that phases of any length and step size share one compilation.
         numbers: Any = np.array([max(self.updates, ROUND), self.learning_rate], np.float32)
         settings = replace(self, updates=numbers[0], learning_rate=numbers[1])
-        if draw:
-            settings, loss = on_every_device((settings, eqx.Partial(_in_shares, loss)))
+        settings, loss = on_every_device((settings, eqx.Partial(_in_shares, loss)))
         return run.fit(_Descent(settings, loss, model, draw), self.updates, phase)
 
     def optimiser(self) -> optax.GradientTransformation:
@@ -138,17 +137,14 @@ class _Descent(Learner[Optimised]):
     settings: Adam
     loss: Callable[[PyTree, Any], Scalar]
     model: PyTree
-    draw: Draw | None
+    draw: Draw
 
     def init(self, key: PRNGKeyArray) -> Optimised:
         return _begun(self.settings, self.model)
 
     def step(self, state: Optimised, key: PRNGKeyArray) -> tuple[Optimised, Figures]:
-        if self.draw:
-            rng = np.random.default_rng(jax.random.key_data(key).tolist())
-            batches, state = on_every_device((self.draw(rng, ROUND), state))
-        else:
-            batches = jax.random.split(key, ROUND)
+        rng = np.random.default_rng(jax.random.key_data(key).tolist())
+        batches, state = on_every_device((self.draw(rng, ROUND), state))
         return _round((self.settings, self.loss, batches), state)
 
     def result(self, state: Optimised) -> PyTree:

@@ -1,7 +1,7 @@
 """Judging a cloned actor without an environment, on episodes that it did not learn from."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import jax
 import numpy as np
@@ -52,7 +52,7 @@ class HeldOut:
 
 @compiled(SOON)
 def _replayed(
-    actor: Actor, actions: Actions, observations: PyTree, begun: Array, shown: Array
+    actor: Actor, actions: Actions, observations: PyTree, begun: Any, shown: Array
 ) -> tuple[Array, Array]:
     def step(carry: PyTree, row: tuple) -> tuple[PyTree, Array]:
         observation, begun = row

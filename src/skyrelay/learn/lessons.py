@@ -3,7 +3,7 @@
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Int, PRNGKeyArray, PyTree, Scalar
+from jaxtyping import Array, Int, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.episodes import Episodes, Task, at
 from skyrelay.learn.goals import Goal, GoalSpace
@@ -14,7 +14,7 @@ from skyrelay.learn.relabelling import Rows, relabel, relabel_to_end
 class Lessons(eqx.Module):
     demos: Episodes  # their observations are states, without goals
     period: int  # the low level's window
-    window: ArrayLike  # the high level's, for episodes that have no goal of their own
+    window: int  # the high level's, for episodes that have no goal of their own
     rows_per_episode: int = 1
 
     def achieved(self, goals: GoalSpace, rows: Rows) -> Goal:

@@ -38,7 +38,7 @@ class NaturalGradient(eqx.Module):
         before, forward = jax.linearize(lambda flat: decide(with_weights(flat)), weights)
 
         def divergence(after: Distribution) -> Scalar:
-            return before.kl(after).mean()  # type: ignore[arg-type]
+            return before.kl(after).mean()
 
         # The Fisher matrix is J' M J, where M is the curvature in the distributions alone
         # (Schulman et al. 2015, appendix C.1). That spares the network a second derivative.

@@ -6,31 +6,34 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
-from jaxtyping import PRNGKeyArray, PyTree
+import numpy as np
+from jaxtyping import Array, PRNGKeyArray, PyTree
 
 from skyrelay.learn.actors import Actor
 from skyrelay.learn.collector import Collector, Steps
-from skyrelay.learn.descent import repeatedly
+from skyrelay.learn.compiling import AT_ONCE, SOON, THOROUGHLY, compiled
+from skyrelay.learn.descent import over
 from skyrelay.learn.episodes import Episodes
 from skyrelay.learn.fit import Figures, Learner
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.replay import Replay
 from skyrelay.learn.spaces import Spaces
 
+KEYS = 4  # that a rule is given for its start, and for each update
+
 
 class Rule(eqx.Module):
     """How a method learns from replay."""
 
     @abstractmethod
-    def init(self, replay: Replay, key: PRNGKeyArray) -> Any: ...
+    def init(self, replay: Replay, keys: PRNGKeyArray) -> Any: ...
 
     @abstractmethod
     def seen(self, state: Any, replay: Replay, runs: Steps) -> Any:
         """Take note of steps that are about to enter the replay buffer."""
 
     @abstractmethod
-    def update(self, state: Any, replay: Replay, key: PRNGKeyArray) -> tuple[Any, Figures]: ...
+    def update(self, state: Any, replay: Replay, keys: PRNGKeyArray) -> tuple[Any, Figures]: ...
 
     @abstractmethod
     def actor(self, state: Any) -> Actor: ...
@@ -65,19 +68,18 @@ class _Practice(Learner[_State]):
     demos: Episodes | None
 
     def init(self, key: PRNGKeyArray) -> _State:
-        rule_key, cursor_key = jax.random.split(key)
         replay = Replay.holding(self.demos, self.spaces, self.rounds.capacity)
-        cursor = self.collector.begin(self.rounds.copies, cursor_key)
-        return _State(_begin(self.rule, replay, rule_key), replay, cursor)
+        cursor = self.collector.begin(self.rounds.copies, key)
+        return _State(_begin(self.rule, replay, _seeds(key)), replay, cursor)
 
     def step(self, state: _State, key: PRNGKeyArray) -> tuple[_State, Figures]:
         cursor, runs = self.collector.steps(
             self.result(state), state.cursor, self.rounds.steps, key
         )
         learned, replay, figures = _store((self.rule, runs), state.learned, state.replay)
-        if replay.written >= self.rounds.warm_up:
-            updates = self.rounds.updates_after(runs.reward.size)
-            learned, losses = _learn((self.rule, replay, key), learned, updates)
+        if int(replay.written) >= self.rounds.warm_up:
+            seeds = _seeds(key, self.rounds.updates_after(runs.reward.size))
+            learned, losses = _learn((self.rule, replay, seeds), learned)
             figures |= losses
         return _State(learned, replay, cursor), figures
 
@@ -93,11 +95,11 @@ class _Rehearsal(Learner[PyTree]):
     updates: int  # in a round
 
     def init(self, key: PRNGKeyArray) -> PyTree:
-        return _begin(self.rule, self.replay, key)
+        return _begin(self.rule, self.replay, _seeds(key))
 
     def step(self, state: PyTree, key: PRNGKeyArray) -> tuple[PyTree, Figures]:
-        state, figures = _learn((self.rule, self.replay, key), state, self.updates)
-        return state, figures | {"work": jnp.array(self.updates)}
+        state, figures = _learn((self.rule, self.replay, _seeds(key, self.updates)), state)
+        return state, figures | {"work": jax.device_put(self.updates)}
 
     def result(self, state: PyTree) -> Actor:
         return self.rule.actor(state)
@@ -121,12 +123,19 @@ def rehearse(rule: Rule, rounds: Rounds, problem: Problem, updates: int) -> Any:
     return problem.run.fit(learner, updates, "Pre-training")
 
 
-@eqx.filter_jit
-def _begin(rule: Rule, replay: Replay, key: PRNGKeyArray) -> PyTree:
-    return rule.init(replay, key)
+def _seeds(key: PRNGKeyArray, *shape: int) -> np.ndarray:
+    """Of a rule's keys. NumPy draws them, because each split of a key is slow to compile."""
+    # The 0 sets them apart from the seeds that a collector takes from the same key.
+    generator = np.random.default_rng([0, *jax.random.key_data(key).tolist()])
+    return generator.integers(2**32, size=(*shape, KEYS, 2), dtype=np.uint32)
 
 
-@eqx.filter_jit(donate="all-except-first")
+@compiled(AT_ONCE)
+def _begin(rule: Rule, replay: Replay, seeds: Any) -> PyTree:
+    return rule.init(replay, jax.random.wrap_key_data(seeds))
+
+
+@compiled(SOON, donate="all-except-first")
 def _store(
     given: tuple[Rule, Steps], learned: PyTree, replay: Replay
 ) -> tuple[Any, Replay, Figures]:
@@ -134,10 +143,11 @@ def _store(
     return rule.seen(learned, replay, runs), replay.with_steps(runs), runs.tally()
 
 
-@eqx.filter_jit(donate="all-except-first")
-def _learn(
-    given: tuple[Rule, Replay, PRNGKeyArray], learned: PyTree, updates: int
-) -> tuple[Any, Figures]:
-    rule, replay, key = given
-    key = jax.random.fold_in(key, 2**30)
-    return repeatedly(lambda state, key: rule.update(state, replay, key), learned, updates, key)
+@compiled(THOROUGHLY, donate="all-except-first")
+def _learn(given: tuple[Rule, Replay, np.ndarray], learned: PyTree) -> tuple[Any, Figures]:
+    rule, replay, seeds = given
+
+    def update(state: PyTree, seeds: Array) -> tuple[PyTree, Figures]:
+        return rule.update(state, replay, jax.random.wrap_key_data(seeds))
+
+    return over(update, learned, seeds)

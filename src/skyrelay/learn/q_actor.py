@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Self
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
@@ -22,7 +21,6 @@ class QActor(Actor):
     exploration: Scalar  # the chance of a random action
 
     @classmethod
-    @eqx.filter_jit
     def around(cls, advantage: Reflex, dueling: bool, key: PRNGKeyArray) -> Self:
         sizes = [len(layer.weight) for layer in advantage.network.layers[-2:]]
         value = stack((*sizes, 1), jax.random.split(key, len(sizes))) if dueling else ()

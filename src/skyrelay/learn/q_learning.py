@@ -6,15 +6,18 @@ from typing import Self
 
 import equinox as eqx
 import jax
+import numpy as np
 import optax
 from jaxtyping import Array, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
 from skyrelay.learn.collector import Steps
+from skyrelay.learn.compiling import AT_ONCE, compiled
 from skyrelay.learn.descent import Optimised, drawn_towards
 from skyrelay.learn.networks import Network, scaled_to
 from skyrelay.learn.problem import Problem
 from skyrelay.learn.q_actor import QActor
+from skyrelay.learn.spaces import Spaces
 
 
 class QNetwork(eqx.Module):
@@ -26,19 +29,26 @@ class QNetwork(eqx.Module):
     learning_rate: float = 1e-3
     discount: float = 0.99
     target_rate: float = 0.01
+    normalised: bool = True  # the hidden layers
 
     def first_actor(self, problem: Problem) -> QActor:
         """The one to start from, or an untrained one. A clone's logits serve as advantages."""
         if problem.start is not None and not isinstance(problem.start, Reflex):
             return problem.start_as(QActor)  # type: ignore[return-value]
-        spaces, keys = problem.spaces, jax.random.split(jax.random.key(problem.run.seed))
-        advantage = problem.start
+        usual = None if problem.shown is None else problem.shown.some_observations()
+        return self._around(problem.start, problem.spaces, usual, np.uint32(problem.run.seed))
+
+    @compiled(AT_ONCE)
+    def _around(
+        self, advantage: Reflex | None, spaces: Spaces, usual: PyTree, seed: np.uint32
+    ) -> QActor:
+        keys = jax.random.split(jax.random.key(seed))
         if advantage is None:
             size = spaces.actions.size
-            network = Network.untrained(spaces.layout, self.hidden, size, keys[0], normalised=True)
-            advantage = Reflex(network, None)
-            if problem.shown is not None:
-                advantage = scaled_to(advantage, problem.shown.some_observations())
+            network = Network.untrained(
+                spaces.layout, self.hidden, size, keys[0], normalised=self.normalised
+            )
+            advantage = Reflex(network if usual is None else scaled_to(network, usual), None)
         return QActor.around(advantage, self.dueling, keys[1])
 
     def adam(self, share: Scalar | float = 1.0) -> optax.GradientTransformation:

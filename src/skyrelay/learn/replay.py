@@ -12,7 +12,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
 
 from skyrelay.learn.collector import Numbers, Steps
 from skyrelay.learn.encoding import Moments
-from skyrelay.learn.episodes import Episodes, at
+from skyrelay.learn.episodes import Episodes, at, draw_below
 from skyrelay.learn.padding import roomy
 from skyrelay.learn.spaces import Choices, Spaces, parts_of, per_part
 from skyrelay.problems import InputError
@@ -67,6 +67,11 @@ class Replay(eqx.Module):
         return len(self.rows.reward) - self.shown
 
     @property
+    def filled(self) -> Int[Array, ""]:
+        """The rows in use, which are the first ones."""
+        return jnp.minimum(self.shown + self.written, len(self.rows.reward))
+
+    @property
     def is_shown(self) -> Bool[Array, " row"]:
         return jnp.arange(len(self.rows.reward)) < self.shown
 
@@ -94,9 +99,9 @@ class Replay(eqx.Module):
     def draw(self, size: int, shown_share: float, key: PRNGKeyArray) -> Int[Array, " size"]:
         """Rows at random, this share of them from the demonstrations if there are any."""
         from_shown = jnp.arange(size) < shown_share * size * (self.shown > 0)
-        own = jnp.minimum(self.written, self.capacity)
-        least, most = jnp.where(from_shown, 0, self.shown), self.shown + ~from_shown * own
-        return jax.random.randint(key, (size,), least, most)
+        own = self.filled - self.shown
+        first, count = jnp.where(from_shown, 0, self.shown), jnp.where(from_shown, self.shown, own)
+        return first + draw_below(count, (size,), key)
 
     def stretch(
         self, rows: Int[Array, " row"], steps: int, discount: float, *, short_of_end: bool = False

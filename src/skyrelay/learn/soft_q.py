@@ -32,7 +32,7 @@ class SoftQ(Rule):
     start: QActor
     steps: Scalar  # over which the learning rate falls to 0
 
-    def init(self, replay: Replay, key: PRNGKeyArray) -> QPair:
+    def init(self, replay: Replay, keys: PRNGKeyArray) -> QPair:
         return QPair.of(self.network, self.start.behaving(REWARD_SIZE * self.temperature, 0))
 
     def actor(self, state: QPair) -> QActor:
@@ -41,8 +41,8 @@ class SoftQ(Rule):
     def seen(self, state: QPair, replay: Replay, runs: Steps) -> QPair:
         return state.seen(runs.flat())
 
-    def update(self, state: QPair, replay: Replay, key: PRNGKeyArray) -> tuple[QPair, Figures]:
-        rows = replay.draw(self.network.batch, self.demonstration_share, key)
+    def update(self, state: QPair, replay: Replay, keys: PRNGKeyArray) -> tuple[QPair, Figures]:
+        rows = replay.draw(self.network.batch, self.demonstration_share, keys[0])
         batch = at(replay.rows, rows)
         # A long stretch of own steps earns nothing, however like the demonstrations it is. So
         # every other row looks one step ahead, at the value that has been learned there.

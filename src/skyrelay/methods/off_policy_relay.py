@@ -13,9 +13,10 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Float, PRNGKeyArray, Scalar
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.collector import Collector, Steps
+from skyrelay.learn.compiling import AT_ONCE, SOON, THOROUGHLY, compiled
 from skyrelay.learn.descent import Optimised, drawn_towards, only_if, repeatedly
 from skyrelay.learn.distributions import sampled
 from skyrelay.learn.episodes import at
@@ -78,24 +79,9 @@ class _Hindsight(Learner[tuple[_Learned, Pool]]):
     collector: Collector
 
     def init(self, key: PRNGKeyArray) -> tuple[_Learned, Pool]:
-        settings, demos = self.settings, self.lessons.demos
-        states = demos.some_observations()
-        goals = jax.vmap(self.policy.goals.achieved)(states)
-        inputs = without_goal(self.collector.layout), Part(goals.shape[1:])
-        critic = Network.untrained(
-            inputs, settings.critic_hidden, 1, key, octaves=settings.relay.octaves, normalised=True
-        )
-        critic, adam = scaled_to(critic, (states, goals)), optax.adam(settings.learning_rate)
-        learned = _Learned(
-            Optimised.of(self.policy, adam),
-            self.policy,
-            Optimised.of(critic, adam),
-            critic,
-            jnp.int32(0),
-        )
-        return learned, Pool.of(
-            demos, settings.capacity, self.collector.max_steps, self.collector.layout
-        )
+        settings, demos, layout = self.settings, self.lessons.demos, self.collector.layout
+        learned = _begin(settings, self.policy, layout, demos.some_observations(), key)
+        return learned, Pool.of(demos, settings.capacity, self.collector.max_steps, layout)
 
     def step(
         self, state: tuple[_Learned, Pool], key: PRNGKeyArray
@@ -118,12 +104,27 @@ class _Hindsight(Learner[tuple[_Learned, Pool]]):
         return state[0].averaged
 
 
-@eqx.filter_jit(donate="all-except-first")
+@compiled(AT_ONCE)
+def _begin(
+    settings: OffPolicyRelay, policy: RelayPolicy, layout: PyTree, states: PyTree, key: PRNGKeyArray
+) -> _Learned:
+    goals = jax.vmap(policy.goals.achieved)(states)
+    inputs = without_goal(layout), Part(goals.shape[1:])
+    critic = Network.untrained(
+        inputs, settings.critic_hidden, 1, key, octaves=settings.relay.octaves, normalised=True
+    )
+    critic, adam = scaled_to(critic, (states, goals)), optax.adam(settings.learning_rate)
+    return _Learned(
+        Optimised.of(policy, adam), policy, Optimised.of(critic, adam), critic, jnp.int32(0)
+    )
+
+
+@compiled(SOON, donate="all-except-first")
 def _store(steps: Steps, pool: Pool) -> tuple[Pool, Figures]:
     return pool.with_episodes(steps), steps.tally()
 
 
-@eqx.filter_jit
+@compiled(THOROUGHLY)
 def _learn(
     settings: OffPolicyRelay,
     lessons: Lessons,

@@ -9,7 +9,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, PRNGKeyArray, PyTree, Scalar
+from jaxtyping import Array, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.cloning import Picks, clone, drawing_episodes
 from skyrelay.learn.collector import Collector, Steps
@@ -84,10 +84,10 @@ class Relay(Method):
         lengths = problem.demos.lengths
         suited = int(np.clip(np.median(lengths) // FEWEST_LEGS, 1, LONGEST_PERIOD))
         period = start.period if start else self.period or suited
-        # As an array, so that episodes of another length need no new compilation.
-        window = np.int32(self.window or lengths.max())
-        teach = eqx.Partial(_lessons, period, window, self.rows_per_episode)
-        lessons = teach(problem.demos)
+        window = self.window or int(lengths.max())
+        lessons = _lessons(period, window, self.rows_per_episode, problem.demos)
+        # As an array, the window can change without a new compilation.
+        teach = eqx.Partial(_lessons, period, np.int32(window), self.rows_per_episode)
         if start and problem.collectors:
             return Policy(start, problem.spaces), lessons
         actor = start or _untrained(
@@ -102,7 +102,7 @@ class Relay(Method):
     ) -> RelayPolicy:
         draw = drawing_episodes(self.batch_episodes, np.arange(len(lessons.demos)))
         loss = eqx.Partial(_cloning_loss, self.extra_loss, lessons)
-        return self.cloning.minimise(loss, actor, run, phase, draw)
+        return self.cloning.minimise(loss, actor, draw, run, phase)
 
     def fine_tune(
         self,
@@ -134,7 +134,7 @@ def _untrained(
     return RelayPolicy(high, low, goals, period)
 
 
-def _lessons(period: int, window: ArrayLike, rows_per_episode: int, demos: Episodes) -> Lessons:
+def _lessons(period: int, window: int, rows_per_episode: int, demos: Episodes) -> Lessons:
     """Stated goals give way to relabelled ones. With none stated, the high level is told none."""
     goals = None if has_goal(demos.observations) else jnp.zeros((len(demos), 0))
     states = replace(demos, observations=without_goal(demos.observations), goals=goals)

@@ -1,6 +1,7 @@
 """Soft Actor-Critic (Haarnoja et al. 2018), with a temperature that tunes itself."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -49,6 +50,8 @@ class SAC(Method):
     tether: float = 5.0
     tether_rate: float = 3e-4
 
+    normalised: bool = True  # the critics' hidden layers
+
     def solve(self, problem: Problem) -> Policy:
         if not isinstance(problem.spaces.actions, Amounts):
             raise InputError("SAC takes continuous actions. For discrete ones, use DQfD or DAPG.")
@@ -89,14 +92,14 @@ class _SoftActorCritic(Rule):
     start: Reflex | None
     shown: PyTree  # some demonstrated observations, if there are any
 
-    def init(self, replay: Replay, key: PRNGKeyArray) -> _State:
-        sac, (actor_key, *keys) = self.sac, jax.random.split(key, 3)
-        actor = self.start or Reflex.untrained(self.layout, self.actions, sac.hidden, actor_key)
+    def init(self, replay: Replay, keys: PRNGKeyArray) -> _State:
+        sac = self.sac
+        actor = self.start or Reflex.untrained(self.layout, self.actions, sac.hidden, keys[0])
         critics = tuple(
             Network.untrained(
-                self.layout, sac.hidden, 1, x, extra=self.actions.size, normalised=True
+                self.layout, sac.hidden, 1, x, extra=self.actions.size, normalised=sac.normalised
             )
-            for x in keys
+            for x in keys[1:3]
         )
         if self.shown is not None:
             critics = scaled_to(critics, self.shown)
@@ -128,8 +131,8 @@ class _SoftActorCritic(Rule):
             rewards=state.rewards.seen(steps.reward[:, None], steps.running),
         )
 
-    def update(self, state: _State, replay: Replay, key: PRNGKeyArray) -> tuple[_State, Figures]:
-        sac, keys = self.sac, jax.random.split(key, 4)
+    def update(self, state: _State, replay: Replay, keys: PRNGKeyArray) -> tuple[_State, Figures]:
+        sac = self.sac
         rows = replay.draw(sac.batch, sac.demonstration_share, keys[0])
         batch = at(replay.rows, rows)
         on = replay.stretch(rows, sac.n_steps, sac.discount, short_of_end=True)
@@ -144,8 +147,9 @@ class _SoftActorCritic(Rule):
             targets=drawn_towards(state.targets, critics.model, sac.target_rate),
             updates=state.updates + 1,
         )
-        warm = state.updates > (sac.critic_warm_up if self.start else 0)
-        state = only_if(warm, lambda x: self._improve(x, batch.before, temperature, keys[2]), state)
+        improve = partial(self._improve, seen=batch.before, temperature=temperature, key=keys[2])
+        warm = state.updates > sac.critic_warm_up
+        state = only_if(warm, improve, state) if self.start else improve(state)
         return state, {"critic_loss": critic_loss, "temperature": temperature}
 
     def _judge(

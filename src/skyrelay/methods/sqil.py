@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PyTree
 
@@ -43,7 +42,7 @@ class SQIL(Method):
             sac = replace(self.sac, n_steps=self.n_steps, rounds=self.rounds)
             sac = replace(sac, demonstration_share=HALF, reward_size=1.0)
             return sac.going_on(problem, problem.start_as(Reflex))
-        start, steps = self.network.first_actor(problem), jnp.float32(problem.steps)
+        start, steps = self.network.first_actor(problem), jax.device_put(np.float32(problem.steps))
         rule = SoftQ(self.network, self.temperature, self.n_steps, HALF, start, steps)
         return Policy(practise(rule, self.rounds, problem), problem.spaces)
 

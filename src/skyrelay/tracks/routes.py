@@ -43,7 +43,7 @@ def find_routes(batches: Iterable[pl.DataFrame]) -> dict[str, str]:
     """The route of each flight that came without one, by id. Batches hold whole flights."""
     pairs: dict[tuple[str | None, str | None], dict[str, Floats]] = defaultdict(dict)
     for points in batches:
-        unlabelled = points.filter(_given(points).is_null())
+        unlabelled = points.with_columns(route=_given(points)).filter(pl.col("route").is_null())
         tracks = tracks_by(unlabelled)
         ends = unlabelled.group_by("flight_id").agg(pl.col("origin", "destination").first())
         for name, origin, destination in ends.sort("flight_id").iter_rows():

@@ -18,7 +18,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import polars as pl
-from jaxtyping import Array, PRNGKeyArray, Scalar
+from jaxtyping import Array, Scalar
 
 from skyrelay import Episodes, Predictor, read_flights
 from skyrelay.flight.archive import Archive

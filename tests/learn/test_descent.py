@@ -19,7 +19,9 @@ def test_adam_finds_a_minimum_and_leaves_the_scaling_alone():
         scaler, x = model
         return jnp.sum((x - scaler(jnp.array([3.0]))) ** 2)
 
-    after, x = Adam(500, 0.05, weight_decay=0.5).minimise(loss, (scaler, jnp.zeros(1)), zeros, Run(), "")
+    after, x = Adam(500, 0.05, weight_decay=0.5).minimise(
+        loss, (scaler, jnp.zeros(1)), zeros, Run(), ""
+    )
     assert float(x[0]) == pytest.approx(0.5, abs=1e-3)
     assert eqx.tree_equal(after, scaler)
 

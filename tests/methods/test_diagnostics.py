@@ -63,7 +63,9 @@ def test_the_scale_of_observations_actions_and_rewards_does_not_matter(method):
 WARY_TRPO = replace(SMALL_TRPO, iteration=replace(SMALL_TRPO.iteration, batch=2048))
 
 
-@pytest.mark.parametrize("method", [WARY_TRPO, SMALL_SAC, DAPG(trpo=WARY_TRPO)], ids=["TRPO", "SAC", "DAPG"])
+@pytest.mark.parametrize(
+    "method", [WARY_TRPO, SMALL_SAC, DAPG(trpo=WARY_TRPO)], ids=["TRPO", "SAC", "DAPG"]
+)
 def test_a_clone_is_never_made_much_worse_and_ends_better(method):
     env = Thermostat()
     demos = Episodes.record(env, lambda x: 0.001 + (thermostat_expert(x) - 0.001) / 3, 20)

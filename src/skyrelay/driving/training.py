@@ -101,7 +101,9 @@ class ChauffeurNet(eqx.Module):
 
     def draw(self, examples: int, rng: np.random.Generator, updates: int) -> Batch:
         shape = updates, self.batch
-        return rng.integers(examples, size=shape, dtype=np.int32), rng.random((*shape, UNITS), np.float32)
+        return rng.integers(examples, size=shape, dtype=np.int32), rng.random(
+            (*shape, UNITS), np.float32
+        )
 
     def loss(self, examples: Scene, network: Network, batch: Batch) -> Scalar:
         rows, units = batch

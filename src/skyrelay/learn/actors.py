@@ -17,6 +17,7 @@ from skyrelay.learn.distributions import Categorical, Choice, Gaussian, Squashed
 from skyrelay.learn.networks import Dense, Network, scaled_to
 from skyrelay.learn.spaces import Actions, Choices, Spaces
 
+APART = np.array([1, 0], np.uint32)  # what one row adds to the seeds of the row before
 UNSEEN_HANDICAP = 2.0  # in logits, below the mean of the others
 
 
@@ -141,7 +142,10 @@ def _step(
         code, carry = actor.act(observation, carry, None, choose, key)
         return code, actions.decode(code), carry
 
-    keys = jax.random.split(jax.random.wrap_key_data(seeds), len(begun))
+    # Keys that differ at all give independent draws, and a split takes as long as the network.
+    keys = jax.random.wrap_key_data(
+        seeds + jnp.arange(len(begun), dtype=jnp.uint32)[:, None] * APART
+    )
     return jax.vmap(one)(observations, carries, begun, keys)
 
 

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 from skyrelay.learn.encoding import Encoder, Used
 
 Model = TypeVar("Model")
-NARROW = 16  # numbers, of which a processor takes this many at once
+NARROW = 8  # a processor takes at least this many numbers at once
 
 
 class Dense(eqx.Module):
@@ -22,9 +22,8 @@ class Dense(eqx.Module):
     def __call__(self, values: Float[Array, " input"]) -> Float[Array, " output"]:
         inputs, outputs = self.weight.shape
         if outputs < NARROW <= inputs:
-            # XLA is several times as quick at the gradient with the short side first, and without
-            # the barrier it would turn the matrix back.
-            return values @ jax.lax.optimization_barrier(self.weight.T).T + self.bias
+            # In a batch, XLA is quicker at a few products with a vector than at one narrow matrix.
+            return jnp.stack([values @ column for column in self.weight.T], -1) + self.bias
         return values @ self.weight + self.bias
 
 

@@ -18,7 +18,7 @@ from skyrelay.worlds.maze import Maze
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-COMMAND = re.compile(r"^(?:\$ )?skyrelay (.*)", re.MULTILINE)
+COMMAND = re.compile(r"^skyrelay (.*)", re.MULTILINE)
 PAGES = {
     page.relative_to(ROOT).as_posix(): BLOCK.findall(page.read_text("utf-8"))
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
@@ -37,6 +37,7 @@ ON_LEARNING = [
 
 def run(page, **given):
     """`given` are the names that the page leaves to its reader."""
+    given["__name__"] = "__main__"
     for language, text in PAGES[page]:
         if language == "python":
             exec(compile(text, page, "exec"), given)
@@ -97,11 +98,15 @@ def test_a_page_on_flights_runs(page, predictor, task, monkeypatch):
         "skyrelay.flight.training.train_policy",
         lambda history, routes, weather, findings, *_: (predictor.policy, findings),
     )
+    monkeypatch.setattr("jax.distributed.initialize", lambda *address, **rank: None)
+    monkeypatch.setenv("RANK", "0")
     tracks, later = flights([238, 239]), flights([240])  # 25 to 27 October 2024
-    for folder in "tracks", "opensky":
+    for folder in "tracks", "opensky", "live":
         Path(folder).mkdir()
-        tracks.write_csv(f"{folder}/states_1.csv")
-    cut(later, 60)[0].write_csv("in_the_air.csv")
+    tracks.write_csv("tracks/october.csv")
+    later.write_csv("opensky/states_1.csv.gz", compression="gzip")
+    for file in "in_the_air.csv", "live/now.csv":
+        cut(later, 60)[0].write_csv(file)
     passes(later).write_parquet("region.parquet")
     predictor.save("paris.skyrelay")
     run(page, frame=later, flight=Flight(later.filter(callsign="SKY1").to_pandas()), **task)

@@ -14,7 +14,7 @@ from speed.dqn.tasks import Finishing
 from speed.judging import mean_return
 from speed.race import report
 
-# RL Baselines3 Zoo's settings for this task. With the common ones, it seldom reaches the goal.
+# The usual settings for this task. With those of the other races, it misses the goal.
 TUNED = {
     "learning_rate": 2.3e-3,
     "gradient_steps": 128,

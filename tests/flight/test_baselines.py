@@ -4,7 +4,8 @@ import pytest
 from airways import fleet, flight, track
 from pytest import approx
 
-from skyrelay.flight.baselines import Baselines, Inbound, straight_line
+from skyrelay.flight.baselines import Baselines, straight_line
+from skyrelay.flight.inbound import Inbound
 from skyrelay.problems import InputError
 from skyrelay.tracks.airports import airport
 from skyrelay.tracks.errors import Comparison

@@ -22,13 +22,14 @@ from skyrelay.driving.rasters import render
 from skyrelay.driving.reading import Logs
 from skyrelay.driving.scenes import Scene
 from skyrelay.driving.view import View
+from skyrelay.learn.collector import Numbers
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Run
 from skyrelay.problems import InputError
 
 Units = Float[Array, "8"]  # uniform from 0 to 1: all the chance in an example
-Batch = tuple[np.ndarray, np.ndarray]  # the numbers of some examples, and their `Units`
+Batch = tuple[Numbers, Numbers]  # the numbers of some examples, and their `Units`
 
 UNITS = 8
 LEAST_COUNTS = {"width": 2, "updates": 1, "batch": 1}

@@ -7,7 +7,8 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from skyrelay.flight.baselines import Baselines, Inbound, straight_line
+from skyrelay.flight.baselines import Baselines, straight_line
+from skyrelay.flight.inbound import Inbound
 from skyrelay.flight.passages import LONGEST_ONWARD_S
 from skyrelay.flight.queries import FEWEST_POINTS, Cut, rows_between
 from skyrelay.problems import InputError

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy.spatial.distance import cdist
 
-from skyrelay.tracks.geodesy import EARTH_KM, KM_S_PER_KT, Floats, km_between
+from skyrelay.tracks.geodesy import EARTH_KM, KM_S_PER_KT, Floats, km_between, lengths
 from skyrelay.tracks.track import Track, tracks_by
 
 # A prediction has arrived if it ends this near the end of the recording.
@@ -195,4 +195,4 @@ def _cheapest_warp(costs: Floats) -> tuple[list[int], list[int]]:
 
 def _unit(vectors: Floats) -> Floats:
     """A vector of no length stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-15)
+    return vectors / np.maximum(lengths(vectors)[..., None], 1e-15)

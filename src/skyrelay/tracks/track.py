@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from skyrelay.tracks.geodesy import Floats, degrees, km_between, unit_vectors
+from skyrelay.tracks.geodesy import Floats, degrees, km_between, lengths, unit_vectors
 from skyrelay.tracks.table import as_times
 
 # Cruise is the top fifth of a flight's heights, which takes in its step climbs.
@@ -41,7 +41,7 @@ class Track:
     def at(self, time_s: Floats) -> Self:
         """The track at other times. Once it has ended, it stays at its last point."""
         places = np.stack([np.interp(time_s, self.time_s, axis) for axis in self.places.T], axis=-1)
-        places /= np.linalg.norm(places, axis=-1, keepdims=True)
+        places /= lengths(places)[..., None]
         return type(self)(time_s, places, np.interp(time_s, self.time_s, self.altitude_ft))
 
     def then(self, future: Self) -> Self:

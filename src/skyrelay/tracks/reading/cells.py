@@ -14,6 +14,7 @@ TRUE_WORDS = ("true", "t", "1", "1.0", "-1", "yes", "y", "wahr", "vrai", "verdad
 MOST_UNREADABLE = 0.05
 
 _ESCAPED_FORMULA = re.compile(f"^'({FORMULA_START})")
+_GROUPED = r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$"
 _DEGREES_MINUTES = r"^(-?)(\d+)\s*°\s*([\d.]+)\s*['\x{2032}]\s*(?:([\d.]+)\s*[\"'\x{2032}]*)?$"
 
 
@@ -57,8 +58,7 @@ def groups_with_points(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return False
     pointed = cells.filter(cells.str.contains(".", literal=True))
-    grouped = pointed.head(1000).str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$")
-    return 0 < len(pointed) < cells.count() and grouped.all()
+    return 0 < len(pointed) < cells.count() and pointed.head(1000).str.contains(_GROUPED).all()
 
 
 def to_numbers(cells: pl.Series, mark: str = ".") -> pl.Series:

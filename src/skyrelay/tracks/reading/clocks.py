@@ -44,8 +44,7 @@ def to_times(cells: pl.Series, stated_zone: str | None, options: Options) -> pl.
         if cells.dtype.time_zone:
             return times.dt.convert_time_zone("UTC")
         return _from_wall_clock(times, stated_zone, options)
-    sample = to_numbers(cells.drop_nulls().head(200))
-    if cells.dtype.is_numeric() or sample.count() > len(sample) / 2:
+    if cells.dtype.is_numeric() or _mostly_numbers(cells.drop_nulls().head(200)):
         return _from_numbers(to_numbers(cells), stated_zone, options)
     return _from_text(cells.cast(pl.String), stated_zone, options)
 
@@ -60,6 +59,12 @@ def dated(times: pl.Series, dates: pl.Series) -> pl.Series:
     if day.head(100).str.contains(r"^\d{5}$").all():
         day = (day.cast(pl.Int32, strict=False) - DAYS_TO_1970).cast(pl.Date).cast(pl.String)
     return (day + " " + clock).alias(times.name)
+
+
+def _mostly_numbers(cells: pl.Series) -> bool:
+    # No number has a colon, and trying every spelling of one is slow.
+    unclocked = cells.filter(~cells.cast(pl.String).str.contains(":", literal=True))
+    return not unclocked.is_empty() and to_numbers(unclocked).count() > len(cells) / 2
 
 
 def _from_numbers(numbers: pl.Series, stated_zone: str | None, options: Options) -> pl.Series:

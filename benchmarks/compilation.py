@@ -2,8 +2,7 @@
 
     python benchmarks/compilation.py [METHOD ...]
 
-The second fit has a tenth more episodes, of other lengths. Both are short, so the rest of their
-time says little.
+The second fit has a few more episodes, of other lengths.
 """
 
 import sys
@@ -38,7 +37,9 @@ def on(name: str, method: Any) -> Callable[[int], Callable[[], object]]:
 
 
 def in_maze(method: Any) -> Callable[[int], Callable[[], object]]:
-    return lambda count: partial(method.fit, MAZE.demonstrations(count, count), MAZE, steps=20_000)
+    return lambda count: partial(
+        method.fit, MAZE.demonstrations(count, 110 + count), MAZE, steps=20_000
+    )
 
 
 FITS = {
@@ -76,5 +77,5 @@ if __name__ == "__main__":
     print("| method | first fit, s | second fit, s |\n|---|---|---|")
     for name in sys.argv[1:] or FITS:
         jax.clear_caches()
-        figures = (f"{compiling_s(FITS[name](episodes)):.1f}" for episodes in (40, 44))
+        figures = (f"{compiling_s(FITS[name](episodes)):.1f}" for episodes in (42, 44))
         print(f"| {name} |", " | ".join(figures), "|", flush=True)

@@ -1,5 +1,6 @@
 """The goal-conditioned methods, in a small maze."""
 
+import re
 from dataclasses import replace
 
 import equinox as eqx
@@ -36,6 +37,15 @@ def imitation(demos):
 @pytest.fixture(scope="module")
 def novice(demos):
     return replace(RELAY, cloning=Adam(100, 0.01)).fit(demos, MAZE, steps=0)
+
+
+def test_other_demonstrations_need_no_new_compilation_of_the_updates(caplog):
+    relay = replace(RELAY, cloning=Adam(50, 0.01))
+    relay.fit(MAZE.demonstrations(200, steps=300), MAZE, steps=1)
+    others = MAZE.demonstrations(210, steps=290)
+    with jax.log_compiles():
+        relay.fit(others, MAZE, steps=1)
+    assert not re.search("Compiling.*(_round|_iterate|episodes)", caplog.text)
 
 
 def success(policy, maze=MAZE):

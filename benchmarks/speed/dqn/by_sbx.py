@@ -25,8 +25,8 @@ TUNED = {
 contest, seed = sys.argv[1], int(sys.argv[2])
 torch.set_num_threads(1)  # it only holds the batches, and idle threads of its own would spin
 if contest == "goal":
-    settings = work.settings(1) | TUNED
-    DQN("MlpPolicy", DummyVecEnv([Finishing]), seed=seed, **settings).learn(work.STEPS)
+    settings = work.settings(1, work.PATIENCE) | TUNED
+    DQN("MlpPolicy", DummyVecEnv([Finishing]), seed=seed, **settings).learn(work.PATIENCE)
     report(math.inf)
 else:
     copies = work.COPIES if contest == "many" else 1

@@ -14,14 +14,17 @@ from speed.judging import mean_return
 from speed.race import report
 
 contest, seed = sys.argv[1], int(sys.argv[2])
-method = DQfD(ours.NETWORK, ours.ROUNDS, exploration=work.EXPLORATION, annealing=work.ANNEALING)
+steps = work.PATIENCE if contest == "goal" else work.STEPS
+method = DQfD(
+    ours.NETWORK, ours.ROUNDS, exploration=work.EXPLORATION, annealing=work.ANNEALING / steps
+)
 if contest == "goal":
     method = replace(method, network=replace(ours.NETWORK, normalised=True))
-    method.fit(None, Finishing(), steps=work.STEPS, seed=seed)
+    method.fit(None, Finishing(), steps=steps, seed=seed)
     report(math.inf)
 else:
     method = replace(method, n_step_weight=0, l2_weight=0, priority_power=0, double=False)
     env = ours.copies() if contest == "many" else gym.make(work.TASK)
     start = time.perf_counter()
-    policy = method.fit(None, env, steps=work.STEPS, seed=seed)
+    policy = method.fit(None, env, steps=steps, seed=seed)
     report(time.perf_counter() - start, mean_return(policy, work.TASK))

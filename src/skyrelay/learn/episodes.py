@@ -106,6 +106,11 @@ class Episodes(eqx.Module):
         return len(self.first)
 
     @property
+    def count(self) -> Int[Array, ""]:
+        """How many episodes there are besides the padding."""
+        return jnp.argmax(self.last) + 1
+
+    @property
     def lengths(self) -> np.ndarray:
         """The number of actions in each episode."""
         return np.asarray(self.last) - np.asarray(self.first)
@@ -142,7 +147,7 @@ class Episodes(eqx.Module):
 
     def some_observations(self) -> PyTree:
         """A few thousand from all over, to scale a network by."""
-        rows = np.linspace(0, len(self.recorded) - 1, SCALING_ROWS).astype(int)
+        rows = np.linspace(0, np.asarray(self.last).max(), SCALING_ROWS).astype(int)
         return at(jax.device_get(self.observations), rows)
 
     def some_rows(self, most: int) -> np.ndarray:
@@ -151,7 +156,7 @@ class Episodes(eqx.Module):
         return np.random.default_rng(0).permutation(rows)[:most]
 
     def draw_episodes(self, size: int, key: PRNGKeyArray) -> Int[Array, " size"]:
-        return draw_below(jnp.argmax(self.last) + 1, (size,), key)
+        return draw_below(self.count, (size,), key)
 
     def draw_rows(self, size: int, key: PRNGKeyArray) -> Int[Array, " size"]:
         """Rows that hold an action, all equally likely."""

@@ -1,6 +1,7 @@
 """Goal spaces: what a state has achieved, the offset to a goal, and whether it is reached."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, Self
 
 import equinox as eqx
@@ -72,7 +73,7 @@ class Coordinates(GoalSpace):
 class Achieved(GoalSpace):
     """Goals are a state's entry `achieved_goal`, or else the whole state."""
 
-    tolerances: tuple[float, ...]  # not an array, which cloning would take for weights
+    tolerances: Sequence[float] | Array  # an array can change without a new compilation
 
     @classmethod
     def of(cls, states: Observation, layout: PyTree) -> Self:
@@ -83,14 +84,16 @@ class Achieved(GoalSpace):
                 "`achieved_goal` of numbers, or give the method a goal space as `goals`."
             )
         spread = np.asarray(jax.vmap(cls(()).achieved)(states)).std(axis=0)
-        return cls(tuple(np.where(spread > 0, spread / 10, 1).tolist()))
+        return cls(jax.device_put(np.where(spread > 0, spread / 10, 1)))
 
     def achieved(self, observation: Observation) -> Goal:
         parts = jax.tree.leaves(_achieved(observation))
         return jnp.concatenate([jnp.ravel(part) for part in parts], dtype=jnp.float32)
 
     def offset(self, observation: Observation, goal: Goal) -> Offset:
-        return (goal - self.achieved(observation)) / jnp.array(self.tolerances)
+        return (goal - self.achieved(observation)) / jax.lax.stop_gradient(
+            jnp.array(self.tolerances)
+        )
 
 
 def _achieved(state: PyTree) -> PyTree:

@@ -1,8 +1,12 @@
 """What relabelled demonstrations teach each level of a relay policy."""
 
+from dataclasses import replace
+from typing import Self
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Int, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.episodes import Episodes, Task, at
@@ -14,8 +18,14 @@ from skyrelay.learn.relabelling import Rows, relabel, relabel_to_end
 class Lessons(eqx.Module):
     demos: Episodes  # their observations are states, without goals
     period: int  # the low level's window
-    window: int  # the high level's, for episodes that have no goal of their own
+    window: int | np.int32  # the high level's, for episodes that have no goal of their own
     rows_per_episode: int = 1
+
+    def padded(self) -> Self:
+        """In shapes that other demonstrations have too. Contexts are too large to copy for that."""
+        if self.demos.contexts is not None:
+            return self
+        return replace(self, demos=self.demos.padded())
 
     def achieved(self, goals: GoalSpace, rows: Rows) -> Goal:
         return jax.vmap(goals.achieved)(at(self.demos.observations, rows))

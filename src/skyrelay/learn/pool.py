@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from skyrelay.learn.collector import Steps
-from skyrelay.learn.episodes import Episodes, at
+from skyrelay.learn.episodes import Episodes, at, draw_below
 from skyrelay.learn.goals import goal_in, has_goal, without_goal
 from skyrelay.learn.replay import MOST_BYTES
 
@@ -22,7 +22,7 @@ class Pool(eqx.Module):
     episodes: Episodes
     wanted: Float[Array, "slot goal"]  # the goals that the policy was given
     added: Int[Array, ""]
-    shown: int
+    shown: Int[Array, ""]  # demonstrations; any padding comes between them and the slots
 
     @classmethod
     def of(cls, demos: Episodes, slots: int, max_steps: int, layout: PyTree) -> Self:
@@ -44,18 +44,26 @@ class Pool(eqx.Module):
             goals=None if demos.goals is None else longer(demos.goals, slots),
         )
         size = prod(layout["desired_goal"].shape) if has_goal(layout) else 0
-        return cls(episodes, jnp.zeros((slots, size)), jnp.int32(0), len(demos))
+        return cls(episodes, jnp.zeros((slots, size)), jnp.int32(0), demos.count)
 
     @property
     def slots(self) -> int:
-        return len(self.episodes) - self.shown
+        return len(self.wanted)
+
+    @property
+    def first_slot(self) -> int:
+        return len(self.episodes) - self.slots
+
+    @property
+    def filled(self) -> Int[Array, ""]:
+        return jnp.minimum(self.added, self.slots)
 
     def with_episodes(self, attempts: Steps) -> Self:
         """From `Collector.episodes`."""
         steps = jax.tree.map(lambda x: jax.lax.collapse(x, 0, 2)[: self.slots], attempts)
         old = self.episodes
         count, length = steps.reward.shape
-        slot = self.shown + (self.added + jnp.arange(count)) % self.slots
+        slot = self.first_slot + (self.added + jnp.arange(count)) % self.slots
         rows = old.first[slot, None] + jnp.arange(length)
         observations = jax.tree.map(
             lambda kept, before, after: (
@@ -71,21 +79,20 @@ class Pool(eqx.Module):
             actions=old.actions.at[rows].set(steps.action),
             last=old.last.at[slot].set(old.first[slot] + steps.running.sum(axis=1)),
         )
-        wanted = self.wanted.at[slot - self.shown].set(
+        wanted = self.wanted.at[slot - self.first_slot].set(
             jax.vmap(goal_in)(at(steps.before, np.s_[:, 0]))
         )
         return replace(self, episodes=episodes, wanted=wanted, added=self.added + count)
 
-    def draw(self, size: int, key: PRNGKeyArray) -> Int[Array, " size"]:
-        """Episodes at random, all equally likely."""
-        return jax.random.randint(key, (size,), 0, self.shown + jnp.minimum(self.added, self.slots))
-
-    def draw_mixed(self, size: int, own_share: float, key: PRNGKeyArray) -> Int[Array, " size"]:
-        """Episodes at random, each with this chance of being the policy's own."""
+    def draw(
+        self, size: int, key: PRNGKeyArray, own_share: float | None = None
+    ) -> Int[Array, " size"]:
+        """Episodes at random: each with this chance of being the policy's own, or all alike."""
         which_key, episode_key = jax.random.split(key)
-        own = jax.random.bernoulli(which_key, own_share, (size,))
-        most = self.shown + own * jnp.minimum(self.added, self.slots)
-        return jax.random.randint(episode_key, (size,), own * self.shown, most)
+        even = self.filled / (self.filled + self.shown)
+        own = jax.random.bernoulli(which_key, even if own_share is None else own_share, (size,))
+        among = jnp.where(own, self.filled, self.shown)
+        return own * self.first_slot + draw_below(among, (size,), episode_key)
 
     def draw_wanted(self, size: int, key: PRNGKeyArray) -> Float[Array, "size goal"]:
-        return self.wanted[jax.random.randint(key, (size,), 0, jnp.minimum(self.added, self.slots))]
+        return self.wanted[draw_below(self.filled, (size,), key)]

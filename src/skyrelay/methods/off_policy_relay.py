@@ -12,6 +12,7 @@ from typing import NamedTuple
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
 
@@ -55,7 +56,7 @@ class OffPolicyRelay(Method):
     def solve(self, problem: Problem) -> Policy:
         collector, goals = problem.collector, problem.goal_space(self.relay.goals)
         policy, lessons = self.relay.begin(problem.with_goals(goals))
-        learner = _Hindsight(self, policy.actor, lessons, collector)
+        learner = _Hindsight(self, policy.actor, lessons.padded(), collector)
         return replace(policy, actor=problem.run.fit(learner, problem.steps, "Fine-tuning"))
 
 
@@ -93,7 +94,7 @@ class _Hindsight(Learner[tuple[_Learned, Pool]]):
         rounds = 1 if pool.added else 1 + settings.critic_warm_up // settings.updates
         pool, figures = _store(steps, pool)
         lessons = replace(self.lessons, demos=pool.episodes)
-        horizon = min(collector.max_steps, 4 * lessons.window)
+        horizon = np.float32(min(collector.max_steps, 4 * int(lessons.window)))
         for number in range(rounds):
             learned, losses = _learn(
                 settings, lessons, pool, horizon, learned, jax.random.fold_in(key, 2**30 + number)
@@ -129,7 +130,7 @@ def _learn(
     settings: OffPolicyRelay,
     lessons: Lessons,
     pool: Pool,
-    horizon: int,
+    horizon: np.float32,
     state: _Learned,
     key: PRNGKeyArray,
 ) -> tuple[_Learned, Figures]:
@@ -144,13 +145,13 @@ def _update(
     settings: OffPolicyRelay,
     lessons: Lessons,
     pool: Pool,
-    farthest: float,
+    farthest: Scalar,
     state: _Learned,
     key: PRNGKeyArray,
 ) -> tuple[_Learned, Figures]:
     demos, period, goals = lessons.demos, lessons.period, state.policy.model.goals
     keys, discount = jax.random.split(key, 4), 1 - 1 / farthest
-    episodes = pool.draw_mixed(settings.batch, settings.own_share, keys[0])
+    episodes = pool.draw(settings.batch, keys[0], settings.own_share)
 
     def distance(critic: Network, rows: Array, goal: Array) -> Array:
         return farthest / 5 * jax.vmap(critic)((at(demos.observations, rows), goal))[:, 0]

@@ -84,10 +84,10 @@ class Relay(Method):
         lengths = problem.demos.lengths
         suited = int(np.clip(np.median(lengths) // FEWEST_LEGS, 1, LONGEST_PERIOD))
         period = start.period if start else self.period or suited
-        window = self.window or int(lengths.max())
-        lessons = _lessons(period, window, self.rows_per_episode, problem.demos)
         # As an array, the window can change without a new compilation.
-        teach = eqx.Partial(_lessons, period, np.int32(window), self.rows_per_episode)
+        window = np.int32(self.window or lengths.max())
+        teach = eqx.Partial(_lessons, period, window, self.rows_per_episode)
+        lessons = teach(problem.demos)
         if start and problem.collectors:
             return Policy(start, problem.spaces), lessons
         actor = start or _untrained(
@@ -101,7 +101,7 @@ class Relay(Method):
         self, actor: RelayPolicy, lessons: Lessons, run: Run, phase: str = "Cloning"
     ) -> RelayPolicy:
         draw = drawing_episodes(self.batch_episodes, np.arange(len(lessons.demos)))
-        loss = eqx.Partial(_cloning_loss, self.extra_loss, lessons)
+        loss = eqx.Partial(_cloning_loss, self.extra_loss, lessons.padded())
         return self.cloning.minimise(loss, actor, draw, run, phase)
 
     def fine_tune(
@@ -118,7 +118,7 @@ class Relay(Method):
         episodes = int(steps / (FEWEST_ITERATIONS * usual))
         tasks = collector.at_once(min(max(episodes // self.attempts, 1), self.tasks))
         sized = replace(self, tasks=tasks, attempts=min(max(episodes // tasks, 2), self.attempts))
-        return run.fit(_FineTuning(sized, actor, lessons, collector), steps, phase)
+        return run.fit(_FineTuning(sized, actor, lessons.padded(), collector), steps, phase)
 
 
 @compiled(AT_ONCE)
@@ -134,7 +134,7 @@ def _untrained(
     return RelayPolicy(high, low, goals, period)
 
 
-def _lessons(period: int, window: int, rows_per_episode: int, demos: Episodes) -> Lessons:
+def _lessons(period: int, window: np.int32, rows_per_episode: int, demos: Episodes) -> Lessons:
     """Stated goals give way to relabelled ones. With none stated, the high level is told none."""
     goals = None if has_goal(demos.observations) else jnp.zeros((len(demos), 0))
     states = replace(demos, observations=without_goal(demos.observations), goals=goals)

@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import cache
 from importlib import import_module
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -42,6 +43,11 @@ def run(command: str, environment: str, folder: str) -> str:
     return done.stdout
 
 
+@cache
+def prepare(command: str, folder: str) -> None:
+    run(command, OURS, folder)
+
+
 def timed(entrant: Entrant, seed: int, folder: str) -> Result:
     start = time.perf_counter()
     printed = run(f"{entrant.command} {seed}", entrant.environment, folder)
@@ -55,7 +61,7 @@ def rows(race: Race, turns: int, folder: str) -> list[list[str]]:
     for entrant in entrants:
         python_of(entrant.environment)
     if race.preparation:
-        run(race.preparation, OURS, folder)
+        prepare(race.preparation, folder)
     results = [[timed(entrant, seed, folder) for entrant in entrants] for seed in range(turns)]
     ours, *peers = zip(*results, strict=True)
     return [row(race, peer, ours, theirs) for peer, theirs in zip(race.peers, peers, strict=True)]

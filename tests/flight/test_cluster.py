@@ -28,6 +28,15 @@ def test_two_workers_answer_as_one_process_does(client, predictor, model, tmp_pa
     assert_same_answer(points, predictor.predict(pl.concat(days), samples=2))
 
 
+def test_workers_find_a_file_that_is_named_from_the_callers_folder(
+    client, model, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    cut(flights([41]), 60)[0].write_csv("day.csv")
+    flights([40]).write_csv("before.csv")
+    assert len(predict_files(client, model, "day.csv", "out", traffic="before.csv")) == 4
+
+
 def test_a_folder_with_files_in_it_is_spared(client, model, tmp_path):
     flights([40]).write_csv(tmp_path / "day.csv")
     with pytest.raises(InputError, match="new or an empty folder"):

@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from airways import flight
 from polars.testing import assert_frame_equal
 from toy_airline import flights
 
@@ -39,3 +40,24 @@ def test_a_file_of_many_batches_is_read_as_a_small_one_is(names, tmp_path, monke
     assert len(batches) > 1 or names == ["callsign"]
     assert_frame_equal(pl.concat(batches), expected)
     assert_frame_equal(read_flights(tmp_path / "all.parquet"), expected)
+
+
+def read_in_pieces(points, folder, monkeypatch):
+    points.write_parquet(folder / "all.parquet")
+    monkeypatch.setattr(shelf, "BATCH_ROWS", len(points) // 8)
+    return read_flights(folder)
+
+
+def test_a_piece_that_does_not_show_its_unit_takes_the_files(tmp_path, monkeypatch):
+    jets = flights(range(3)).with_columns((pl.col("altitude") / 25).round() * 25 * 0.3048)
+    slow = flight("SLOW", speed_km_s=0.05).with_columns(altitude=2000 + pl.int_range(pl.len()) / 7)
+    points = read_in_pieces(pl.concat([jets, slow[jets.columns]]), tmp_path, monkeypatch)
+    assert points.filter(flight_id="SLOW")["altitude"].min() == pytest.approx(2000 / 0.3048, abs=9)
+
+
+@pytest.mark.parametrize("blank", [["altitude"], pl.all()])
+def test_an_empty_piece_costs_only_its_own_rows(blank, tmp_path, monkeypatch):
+    first, second, third = (flights([day]) for day in range(3))
+    second = second.with_columns(second.select(blank).clear(len(second)))
+    points = read_in_pieces(pl.concat([first, second, third]), tmp_path, monkeypatch)
+    assert set(points["flight_id"]) == {*first["flight_id"], *third["flight_id"]}

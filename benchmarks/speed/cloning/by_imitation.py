@@ -21,6 +21,8 @@ torch.distributions.Distribution.set_default_validate_args(False)
 shown = episodes(SHOWN)
 start = time.perf_counter()
 observations, actions = (torch.from_numpy(np.concatenate(x)) for x in shown)
+mean, spread = observations.mean(0), observations.std(0)
+observations = (observations - mean) / spread
 seen, done = Box(-np.inf, np.inf, observations.shape[1:]), Box(-1, 1, actions.shape[1:])
 policy = ActorCriticPolicy(
     seen,
@@ -40,4 +42,5 @@ BC(
     optimizer_kwargs={"lr": LEARNING_RATE / 4, "fused": True},  # it has no schedule
     custom_logger=configure(format_strs=[]),
 ).train(n_batches=UPDATES, log_interval=UPDATES, progress_bar=False)
-report(time.perf_counter() - start, error(lambda x: policy.predict(x, deterministic=True)[0]))
+seconds, mean, spread = time.perf_counter() - start, mean.numpy(), spread.numpy()
+report(seconds, error(lambda x: policy.predict((x - mean) / spread, deterministic=True)[0]))

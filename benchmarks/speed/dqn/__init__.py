@@ -1,4 +1,4 @@
-"""DQN and SQIL on the cart pole, with equal networks, batches and updates for each step."""
+"""DQN and SQIL on the cart pole: at equal settings, and each at its own until it earns enough."""
 
 from speed.dqn.work import COPIES, GOAL, STEPS
 from speed.race import Entrant, Race
@@ -12,7 +12,7 @@ def against_sbx(work: str, quality: str, contest: str, target: float) -> Race:
 RACES = (
     against_sbx(f"DQN: {STEPS:,} steps of one environment", "return", "single", 1),
     against_sbx(f"DQN: {STEPS:,} steps of {COPIES} environments", "return", "many", 1),
-    against_sbx(f"DQN, to a return of {GOAL}", "steps taken", "goal", 2),
+    against_sbx(f"DQN, each at its own settings, to a return of {GOAL}", "steps taken", "goal", 2),
     Race(
         f"SQIL: {STEPS:,} steps of {COPIES} environments",
         "return",

@@ -4,9 +4,9 @@ import math
 import sys
 import time
 
+import gymnasium as gym
 import torch
 from sbx import DQN
-from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from speed.dqn import work
@@ -30,7 +30,7 @@ if contest == "goal":
     report(math.inf)
 else:
     copies = work.COPIES if contest == "many" else 1
-    env = make_vec_env(work.TASK, copies)
+    env = DummyVecEnv([lambda: gym.make(work.TASK)] * copies)
     start = time.perf_counter()
     model = DQN("MlpPolicy", env, seed=seed, **work.settings(copies)).learn(work.STEPS)
     report(time.perf_counter() - start, mean_return(model, work.TASK))

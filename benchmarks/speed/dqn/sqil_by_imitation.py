@@ -3,12 +3,13 @@
 import sys
 import time
 
+import gymnasium as gym
 import torch
 import torch._dynamo  # or the first optimiser would, on the clock
 from imitation.algorithms.sqil import SQIL
 from imitation.data.types import Trajectory
 from imitation.util.logger import configure
-from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 from speed.dqn import work
 from speed.dqn.tasks import demonstrations
@@ -16,7 +17,7 @@ from speed.judging import mean_return
 from speed.race import report
 
 torch.set_flush_denormal(True)
-env, shown = make_vec_env(work.TASK, work.COPIES), demonstrations()
+env, shown = DummyVecEnv([lambda: gym.make(work.TASK)] * work.COPIES), demonstrations()
 settings = work.settings(work.COPIES) | {"seed": int(sys.argv[1])}
 settings["policy_kwargs"]["optimizer_kwargs"] = {"fused": True}
 start = time.perf_counter()

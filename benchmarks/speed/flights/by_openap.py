@@ -1,17 +1,22 @@
 """A thousand A320 flights of the same length, in the same steps."""
 
+import time
+
 from openap import FlightGenerator
 
-from speed.flights.warm import report_warm
+from speed.race import report
 
 FLIGHTS, CRUISE_M = 1000, 1_900_000
 
 generator = FlightGenerator(ac="a320")
 
 
-def generate() -> float:
-    flights = (generator.complete(dt=20, range_cr=CRUISE_M, random=True) for _ in range(FLIGHTS))
-    return sum(map(len, flights)) / FLIGHTS
+def generate(count: int = FLIGHTS) -> float:
+    flights = (generator.complete(dt=20, range_cr=CRUISE_M, random=True) for _ in range(count))
+    return sum(map(len, flights)) / count
 
 
-report_warm(generate, 1)
+generate(10)
+start = time.perf_counter()
+steps = generate()
+report(time.perf_counter() - start, steps)

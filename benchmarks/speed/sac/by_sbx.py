@@ -3,16 +3,17 @@
 import sys
 import time
 
+import gymnasium as gym
 import torch
 from sbx import SAC
-from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 from speed.judging import mean_return
 from speed.race import report
 from speed.sac import work
 
 torch.set_num_threads(1)  # it only holds the batches, and idle threads of its own would spin
-env = make_vec_env(work.TASK, work.COPIES)
+env = DummyVecEnv([lambda: gym.make(work.TASK)] * work.COPIES)
 start = time.perf_counter()
 network = {"net_arch": list(work.HIDDEN)}
 model = SAC("MlpPolicy", env, policy_kwargs=network, seed=int(sys.argv[1]), **work.SETTINGS)

@@ -43,7 +43,7 @@ def main() -> None:
     """Run the command line; a mistake in the input ends in one message, not a traceback."""
     warnings.showwarning = lambda message, *_, **__: notes.print(str(message))
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        os.environ.update(JAX_CACHE)
+        os.environ.update(JAX_CACHE | dict(os.environ))
     try:
         app()
     except (DivergenceError, InputError, OSError) as problem:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 Place = str | PathLike[str]
+FILE_OPTIONS = {"traffic", "weather", "plans"}
 
 
 def predict_files(
@@ -32,6 +33,7 @@ def predict_files(
         raise InputError(f"{out}: something is there already. Name a new or an empty folder.")
     Predictor.load(model)  # a wrong model is one mistake, and not one for each file
     paths = find_files(files if isinstance(files, list) else [files])
+    options |= {name: _absolute(options[name]) for name in FILE_OPTIONS & options.keys()}
     tasks = [
         client.submit(
             _predict,
@@ -47,14 +49,21 @@ def predict_files(
     for path, task in zip(paths, tasks, strict=True):
         try:
             summary, notes = task.result()
-        except InputError as problem:
-            skipped.append(str(problem))
+        except (InputError, OSError) as problem:
+            skipped.append(f"{path}: {str(problem).removeprefix(f'{path.resolve()}: ')}")
         else:
             summaries.append(summary.with_columns(file=pl.lit(str(path))))
             for note in notes:
                 warnings.warn(f"{path}: {note}", stacklevel=2)
     report_skipped(skipped, bool(summaries), f"{files}: no files to read. Check the path.")
     return pl.concat(summaries)
+
+
+def _absolute(source: Any) -> Any:
+    """Workers have working folders of their own."""
+    if isinstance(source, list | tuple):
+        return list(map(_absolute, source))
+    return Path(source).expanduser().absolute() if isinstance(source, str | PathLike) else source
 
 
 def _predict(

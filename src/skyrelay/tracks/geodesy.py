@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 
 def unit_vectors(latitude: ArrayLike, longitude: ArrayLike) -> Floats:
     """Degrees to vectors, along a new last axis."""
-    lat, lon = np.radians(latitude), np.radians(longitude)
+    lat, lon = np.radians(np.asarray(latitude)), np.radians(np.asarray(longitude))
     radius = np.cos(lat)
     return np.stack([radius * np.cos(lon), radius * np.sin(lon), np.sin(lat)], axis=-1)
 

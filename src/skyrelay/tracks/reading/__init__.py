@@ -95,12 +95,14 @@ def _tables(
     for file, named in documents(sources, options):
         try:
             with blaming(file.name):
+                sample = file.sample()
+                form = recognise(sample or file)
+                evidence = sample and form.read(sample)
                 for piece in file.pieces():
-                    form = recognise(piece)
                     if form.join:
                         waiting[form][file.name].append(form.read(piece))
                     else:
-                        yield form, file.name, _records(form.read(piece), piece)
+                        yield form, file.name, _records(form.read(piece), piece, evidence)
         except NotTracksError as problem:
             if named:
                 raise
@@ -144,8 +146,10 @@ def _frame(source: Any) -> pl.DataFrame:
     return pl.from_pandas(frame.astype(mixed))
 
 
-def _records(table: pl.DataFrame, document: Document) -> pl.DataFrame:
-    records = standardise(table, document.options)
+def _records(
+    table: pl.DataFrame, document: Document, sample: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    records = standardise(table, document.options, sample)
     # Other programs' `source` columns name receivers; only our own tables already name the file.
     if "source" in records and ("track_id" in records or not isinstance(document.content, bytes)):
         return records

@@ -1,10 +1,11 @@
 """One file's content, parsed on demand as whatever a format asks for."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, Self
 from xml.etree.ElementTree import Element, ParseError
@@ -18,6 +19,7 @@ from skyrelay.tracks import shelf
 from skyrelay.tracks.reading.delimited import read_delimited
 from skyrelay.tracks.reading.headings import plain
 from skyrelay.tracks.reading.options import Options
+from skyrelay.tracks.reading.physics import sample_blocks
 
 MOST_ROWS_PER_BYTE = 100  # Parquet packs a row of real tracks into 5 bytes or more
 
@@ -31,17 +33,26 @@ class Document:
     name: str
     content: bytes | pl.DataFrame
     options: Options
-    rows: slice = field(default_factory=lambda: slice(None))  # of a Parquet file
+    rows: Sequence[slice] = (slice(None),)  # of a Parquet file
 
     def pieces(self) -> Iterator[Self]:
         """A large Parquet file a batch of rows at a time; anything else whole."""
-        count = 0 if self._parquet is None else _parquet_rows(self._parquet)
-        # Of equal size, since a short last piece might not show what its units are.
+        count = self._row_count
         pieces = count // shelf.BATCH_ROWS + 1
-        for number in range(pieces):
-            yield replace(
-                self, rows=slice(count * number // pieces, count * (number + 1) // pieces)
-            )
+        if pieces == 1:
+            yield self
+            return
+        for start, stop in pairwise(count * number // pieces for number in range(pieces + 1)):
+            yield replace(self, rows=[slice(start, stop)])
+
+    def sample(self) -> Self | None:
+        """Of a file that is read in pieces, rows from all over it."""
+        large = self._row_count >= shelf.BATCH_ROWS
+        return replace(self, rows=sample_blocks(self._row_count)) if large else None
+
+    @cached_property
+    def _row_count(self) -> int:
+        return 0 if self._parquet is None else _parquet_rows(self._parquet)
 
     @property
     def _parquet(self) -> bytes | None:
@@ -101,7 +112,7 @@ class Document:
         if self._parquet:
             _parquet_rows(self._parquet)
             with _undamaged():
-                return pl.scan_parquet(self._parquet)[self.rows].collect()
+                return pl.concat(pl.scan_parquet(self._parquet)[x].collect() for x in self.rows)
         if self.json is not None:
             return _json_table(self.json)
         return pl.DataFrame() if self.xml is not None else read_delimited(self.text, self.options)

@@ -15,13 +15,17 @@ HIGHEST_M = 16_000  # above any airliner in metres, and an ordinary height in fe
 JET_KT = 400  # never kept up below 13,500 ft, where the limit is 250 to 320 kt indicated
 
 
+def sample_blocks(rows: int) -> list[slice]:
+    starts = range(0, rows, max(BLOCK_ROWS, rows // SAMPLE_BLOCKS))[:SAMPLE_BLOCKS]
+    return [slice(start, start + BLOCK_ROWS) for start in starts]
+
+
 def sample_steps(table: pl.DataFrame) -> pl.DataFrame:
     """A few blocks of rows, by aircraft and time, each with the step that leads to it."""
     names = [name for name in ("flight_id", "icao24", "registration", "callsign") if name in table]
     aircraft = pl.coalesce(*names, pl.lit("")).alias("aircraft")
-    starts = range(0, table.height, max(BLOCK_ROWS, table.height // SAMPLE_BLOCKS + 1))
     rows = (
-        pl.concat(table.slice(start, BLOCK_ROWS) for start in starts)
+        pl.concat(table[block] for block in sample_blocks(table.height))
         .drop_nulls(["timestamp", "latitude", "longitude"])
         .with_columns(aircraft)
         .sort("aircraft", "timestamp", maintain_order=True)

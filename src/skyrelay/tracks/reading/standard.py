@@ -10,37 +10,51 @@ from skyrelay.tracks.reading.options import Options
 from skyrelay.tracks.table import COLUMNS, distinct, with_blanks
 
 
-def standardise(table: pl.DataFrame, options: Options) -> pl.DataFrame:
-    """The table's rows in our columns and units; raises InputError rather than guess."""
+def standardise(
+    table: pl.DataFrame, options: Options, sample: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """The table's rows in our columns and units; raises InputError rather than guess.
+
+    If the table is a piece of a file, a `sample` of the whole file decides for every piece.
+    """
+    records, found = _converted(table, options)
+    if sample is None:
+        _check_filled(records, found)
+    steps = physics.sample_steps(records if sample is None else _converted(sample, options)[0])
+    # Some sources count longitude from 0 to 360.
+    longitude = pl.col("longitude")
+    wrapped = pl.when(longitude.is_between(180, 360, "right")).then(longitude - 360)
+    if "latitude" not in options.columns:
+        physics.check_axes(steps)
+    physics.check_clock(steps)
+    records = records.with_columns(wrapped.otherwise(longitude))
+    return _in_our_units(records, steps, found, options)
+
+
+def _converted(table: pl.DataFrame, options: Options) -> tuple[pl.DataFrame, dict[str, Heading]]:
+    """Our columns in the file's units, and the headings that they came from."""
     table, found = _with_required_columns(table, options)
     table = table[list({heading.text for heading in found.values()})]
     if any(column.has_nulls() for column in table):
         table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
-    if table.is_empty():
-        raise NotTracksError("it has a header but no rows. Export it again.")
     mark = cells.decimal_mark(table[found["latitude"].text])
     records = pl.DataFrame(
         _convert(table[heading.text], name, heading, mark, options).alias(name)
         for name, heading in found.items()
         if name in COLUMNS and not table[heading.text].dtype.is_nested()
     )
-    records = _with_ground_word(records, table[found["altitude"].text])
+    return _with_identity(_with_ground_word(records, table[found["altitude"].text]), found), found
+
+
+def _check_filled(records: pl.DataFrame, found: dict[str, Heading]) -> None:
+    if records.is_empty():
+        raise NotTracksError("it has a header but no rows. Export it again.")
     for name in REQUIRED:
         if not records[name].count() and not (name == "altitude" and "onground" in records):
             raise NotTracksError(
                 f"column {found[name].text!r} is empty. Fill it, or name another with "
                 f"--column {name}=NAME."
             )
-    records = _with_identity(records, found)
-    # Some sources count longitude from 0 to 360.
-    longitude = pl.col("longitude")
-    wrapped = pl.when(longitude.is_between(180, 360, "right")).then(longitude - 360)
-    steps = physics.sample_steps(records)
-    if "latitude" not in options.columns:
-        physics.check_axes(steps)
-    physics.check_clock(steps)
-    records = records.with_columns(wrapped.otherwise(longitude))
-    return _in_our_units(records, steps, found, options)
 
 
 def _with_required_columns(

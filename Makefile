@@ -26,7 +26,8 @@ $(READY): requirements.txt pyproject.toml
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
-# Pins every dependency again after a change to pyproject.toml; needs uv.
+# Pins every dependency again after a change to pyproject.toml; needs uv. All Pythons get the same
+# versions, so that results agree and mypy sees the same NumPy.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev pyproject.toml --output-file requirements.txt
+	uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
+		--no-header --no-annotate --group dev pyproject.toml --output-file requirements.txt

@@ -5,6 +5,7 @@ the traced program is kept beside it, as StableHLO.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,6 +26,7 @@ from skyrelay.problems import InputError
 Function = Callable[..., tuple[Array, ...]]  # of a policy and of pytrees of arrays
 
 PROGRAM = FileKind("traced program", version=1, remedy="predict again")
+MOST_KEPT = 64  # programs; each change of source or of JAX leaves some behind
 
 _programs: dict[str, Callable[..., Any]] = {}
 _compiling = Lock()
@@ -69,12 +71,14 @@ def _traced(function: Function, name: str, arguments: tuple[Any, ...]) -> Functi
     exported = jax.export.export(jax.jit(function))(*arguments)
     with suppress(OSError):
         PROGRAM.write(path, {"program": np.frombuffer(exported.serialize(), np.uint8)}, None)
+        for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-MOST_KEPT]:
+            old.unlink()
     return exported.call
 
 
 def _folder() -> Path | None:
     cache_folder = jax.config.values["jax_compilation_cache_dir"]
-    return Path(cache_folder, "skyrelay") if cache_folder else None
+    return Path(cache_folder, "skyrelay-programs") if cache_folder else None
 
 
 @cache

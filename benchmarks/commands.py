@@ -25,7 +25,7 @@ SIZES = 10, 1000
 
 
 def write_inputs(flights: int) -> None:
-    points, row = pl.concat(traffic(flights, range(60, 70), 1)), pl.int_range(pl.len()) % ROWS
+    points, row = pl.concat(traffic(flights, range(61, 71), 1)), pl.int_range(pl.len()) % ROWS
     points.write_csv("tracks.csv")
     points.filter(row < ROWS // 2).write_csv("halves.csv")
     points.filter(~row.is_between(200, 260)).write_csv("holes.csv")

@@ -37,6 +37,13 @@ def test_a_program_is_traced_once_until_the_source_changes(predictor, cache, mon
     np.testing.assert_allclose(in_a_new_process(), expected)
 
 
+def test_only_so_many_programs_are_kept(predictor, cache, monkeypatch):
+    monkeypatch.setattr(compiled, "MOST_KEPT", 2)
+    for length in 1, 2, 3:
+        Compiled(predictor.policy)(lambda policy, x: (2 * x,), np.ones(length, np.float32))
+    assert len(list(cache.iterdir())) == 2
+
+
 def test_other_numbers_of_flights_points_and_draws_compile_nothing(predictor, caplog):
     predictor.predict(cut(flights([40]), 30)[0], samples=3)
     predictor.predict(cut(flights(range(40, 43)), 30)[0])

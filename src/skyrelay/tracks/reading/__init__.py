@@ -97,7 +97,7 @@ def _tables(
             with blaming(file.name):
                 sample = file.sample()
                 form = recognise(sample or file)
-                evidence = sample and form.read(sample)
+                evidence = form.read(sample) if sample else None
                 for piece in file.pieces():
                     if form.join:
                         waiting[form][file.name].append(form.read(piece))

@@ -1,5 +1,6 @@
 """Numbers, text and flags from cells, however a person or a spreadsheet wrote them."""
 
+import math
 import re
 
 import polars as pl
@@ -14,7 +15,7 @@ TRUE_WORDS = ("true", "t", "1", "1.0", "-1", "yes", "y", "wahr", "vrai", "verdad
 MOST_UNREADABLE = 0.05
 
 _ESCAPED_FORMULA = re.compile(f"^'({FORMULA_START})")
-_GROUPED = r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$"
+_GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*$")
 _DEGREES_MINUTES = r"^(-?)(\d+)\s*°\s*([\d.]+)\s*['\x{2032}]\s*(?:([\d.]+)\s*[\"'\x{2032}]*)?$"
 
 
@@ -50,7 +51,7 @@ def decimal_mark(coordinates: pl.Series) -> str:
     """Coordinates have decimals and no thousands, so they show which mark a table uses."""
     if coordinates.dtype != pl.String:
         return "."
-    return "," if coordinates.drop_nulls().head(1000).str.contains(r"\d,\d").any() else "."
+    return "," if re.search(r"\d,\d", " ".join(_first(coordinates))) else "."
 
 
 def groups_with_points(cells: pl.Series) -> bool:
@@ -58,18 +59,24 @@ def groups_with_points(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return False
     pointed = cells.filter(cells.str.contains(".", literal=True))
-    return 0 < len(pointed) < cells.count() and pointed.head(1000).str.contains(_GROUPED).all()
+    return 0 < len(pointed) < cells.count() and all(map(_GROUPED.match, _first(pointed)))
+
+
+def _first(cells: pl.Series) -> list[str]:
+    """For Python's `re`: polars compiles a pattern at each call, which a small file would feel."""
+    return cells.drop_nulls().head(1000).to_list()
 
 
 def to_numbers(cells: pl.Series, mark: str = ".") -> pl.Series:
     """Finite numbers, null where a cell holds none."""
     numbers = cells.cast(pl.Float64, strict=False)
-    if cells.dtype == pl.String:
+    if cells.dtype == pl.String and (mark == "," or numbers.count() < cells.count()):
         odd = cells.is_not_null() if mark == "," else cells.is_not_null() & numbers.is_null()
         if odd.any():
             numbers = numbers.scatter(odd.arg_true(), _spelt_numbers(cells.filter(odd), mark))
-    finite = numbers.is_finite()
-    return numbers if finite.all() else numbers.set(~finite.fill_null(True), None)
+    if math.isfinite(numbers.sum()):
+        return numbers
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
 def require_readable(cells: pl.Series, values: pl.Series, remedy: str) -> None:

@@ -1,5 +1,6 @@
 """Times from cells: epoch numbers, spreadsheet days, and dates in their many spellings."""
 
+import re
 from dataclasses import replace
 from zoneinfo import available_timezones
 
@@ -28,6 +29,7 @@ _SPELT = (
     r"(?:t|_|,?\s+)(?<hour>\d\d?)[:.](?<minute>\d\d)(?:[:.](?<second>\d\d(?:[.,]\d+)?))?"
     rf"\s*(?<half>[ap]m)?\s*{_ZONE}$"
 )
+_ISO = re.compile(r"\d{4}-[-\d]+(?P<mark>[T ])[\d:.]+(?P<zone>Z|[-+][\d:]+)?$")
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)[t _]?(\d\d):?(\d\d):?(\d\d)"
 
 
@@ -84,22 +86,15 @@ def _from_numbers(numbers: pl.Series, stated_zone: str | None, options: Options)
 
 def _from_text(cells: pl.Series, stated_zone: str | None, options: Options) -> pl.Series:
     """ISO 8601 goes straight through polars, which is many times quicker than the general way."""
-    first = cells.drop_nulls().head(1)
-    for mark in "T ":
-        for zone in "Z", "%#z", "":
-            layout = f"%Y-%m-%d{mark}%H:%M:%S%.f{zone}"
-            if not first.str.contains(r"^\d{4}-").all() or _parse(first, layout).has_nulls():
-                continue
-            times = _parse(cells, layout)
-            if times.null_count() == cells.null_count():
-                if zone:
-                    return times.dt.replace_time_zone("UTC")
-                return _from_wall_clock(times, stated_zone, options)
+    if iso := _ISO.match(str(cells.drop_nulls().first())):
+        zone = {None: "", "Z": "Z"}.get(iso["zone"], "%#z")
+        layout = f"%Y-%m-%d{iso['mark']}%H:%M:%S%.f{zone}"
+        times = cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+        if times.null_count() == cells.null_count():
+            if zone:
+                return times.dt.replace_time_zone("UTC")
+            return _from_wall_clock(times, stated_zone, options)
     return _from_spelling(cells, stated_zone, options)
-
-
-def _parse(cells: pl.Series, layout: str) -> pl.Series:
-    return cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
 
 
 def _from_spelling(cells: pl.Series, stated_zone: str | None, options: Options) -> pl.Series:

@@ -49,8 +49,8 @@ def _find_header(head: list[str], options: Options) -> tuple[int, str] | None:
         complete = known.keys() >= {*REQUIRED}
         # Prose uses our words too, with spaces between them, but has no rows of numbers under it.
         if len(known) > most and (complete or separator != " "):
-            below = [_cells(row, separator) for row in head[number + 1 :] if row.strip()][:3]
-            if not below or any(map(_has_numbers, below)):
+            below = [row for row in head[number + 1 :] if row.strip()][:3]
+            if not below or any(_has_numbers(_cells(row, separator)) for row in below):
                 best, most = (number, separator), len(known)
                 if complete:
                     break
@@ -110,8 +110,8 @@ def _rows(text: str, skip_lines: int, separator: str, names: list[str]) -> pl.Da
             "a quotation mark is not closed: the file is truncated or was edited. "
             "Fetch it again, or pair the marks."
         ) from None
-    overflowing = cells[numbered[-1]].str.strip_chars() != ""
-    if names[-1] and overflowing.any():
+    extra = cells[numbered[-1]]
+    if names[-1] and extra.count() and (overflowing := extra.str.strip_chars() != "").any():
         raise InputError(
             f"line {skip_lines + overflowing.arg_true()[0] + 1} has more fields than the header. "
             f"Put quotes around values that contain {separator!r}."

@@ -96,12 +96,19 @@ def plain(heading: str) -> str:
 
 def recognise(headings: Iterable[str], options: Options) -> dict[str, Heading]:
     """The best heading for each of our columns that has one."""
-    spelt = {plain(heading): heading for heading in reversed(list(headings))}
     if unknown := set(options.columns) - set(NAMES):
         raise InputError(f"--column {min(unknown)}: choose among {', '.join(NAMES)}.")
+    return dict(_recognised(tuple(headings), tuple(options.columns.items())))
+
+
+@lru_cache(maxsize=256)  # the files of a folder mostly share their header
+def _recognised(
+    headings: tuple[str, ...], choices: tuple[tuple[str, str], ...]
+) -> dict[str, Heading]:
+    spelt = {plain(heading): heading for heading in reversed(headings)}
     found = {}
     for column, names in NAMES.items():
-        chosen = [plain(options.columns[column])] if column in options.columns else []
+        chosen = [plain(heading) for ours, heading in choices if ours == column]
         units = UNITS.get(column, {})
         candidates = (
             Heading(text, units.get(key.removeprefix(name) or name))

@@ -83,7 +83,8 @@ def rate_unit(steps: pl.DataFrame, column: str, true_rate: pl.Expr) -> str | Non
     ratio = ratio[np.isfinite(ratio) & (ratio > 0)]
     if len(ratio) < ENOUGH_STEPS:
         return None
-    misfit = {unit: abs(np.log(np.median(ratio) / f)) for unit, f in FACTORS[column].items()}
+    usual = np.median(ratio)
+    misfit = {unit: abs(np.log(usual / f)) for unit, f in FACTORS[column].items()}
     # Miles and knots are too alike for noisy steps to tell apart, and the field uses knots.
     misfit.pop("mph", None)
     return min(misfit, key=misfit.__getitem__)

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from charset_normalizer import from_path
 
 from skyrelay.problems import InputError
 from skyrelay.progress import note
+from skyrelay.text import decoded
 
 # The columns that play each role unless the caller names them, in any letter case.
 _NUMBERED = r"([_. ]?\d+|[_. ][a-z_.\d]+)?"
@@ -94,7 +94,7 @@ def _read(source: Any) -> pl.DataFrame:
 
 
 def _delimited(path: Path) -> pl.DataFrame:
-    text = str(from_path(path).best() or "").lstrip()
+    text = decoded(path.read_bytes()).lstrip()
     separator = csv.Sniffer().sniff(text.partition("\n")[0], ",;\t|").delimiter
     table = pl.read_csv(text.encode(), separator=separator, infer_schema_length=None)
     return table.rename(str.strip)

@@ -67,6 +67,18 @@ def test_any_mix_of_ways_to_save_a_table(seed, flight, save):
     assert set(records["flight_id"]) == {"0071e3"}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Zürich", "ÅÄÖ", "Fië Gürô-Voçbägö"])
+def test_accents_on_every_row_are_kept(encoding, name, flight, save):
+    text = flight.with_columns(flight_id=pl.lit(name)).write_csv()
+    assert set(read_records(save(text.encode(encoding)))["flight_id"]) == {name}
+
+
+def test_a_title_in_an_encoding_that_is_not_known_costs_nothing(flight, save):
+    text = "東京、成田\n" + flight.write_csv()
+    assert_same_points(read_records(save(text.encode("shift_jis"))), flight)
+
+
 @pytest.mark.parametrize("mark", [",", ".", "\xa0", "'"])
 def test_thousands_marks_are_not_decimals(mark, flight, save):
     grouped = pl.Series([f"{feet:,.0f}".replace(",", mark) for feet in flight["altitude"]])

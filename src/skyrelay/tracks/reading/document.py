@@ -11,10 +11,10 @@ from typing import Any, Self
 from xml.etree.ElementTree import Element, ParseError
 
 import polars as pl
-from charset_normalizer import from_bytes
 from defusedxml import DefusedXmlException, ElementTree
 
 from skyrelay.problems import InputError
+from skyrelay.text import decoded
 from skyrelay.tracks import shelf
 from skyrelay.tracks.reading.delimited import read_delimited
 from skyrelay.tracks.reading.headings import plain
@@ -68,8 +68,7 @@ class Document:
         """The content as text; empty if it is a frame, Parquet or other binary data."""
         if not isinstance(self.content, bytes) or self._parquet:
             return ""
-        # Rows of numbers look like noise to a measure made for prose, so none is too noisy.
-        return str(from_bytes(self.content, threshold=1.0).best() or "").lstrip()
+        return decoded(self.content).lstrip()
 
     @cached_property
     def json(self) -> Any:

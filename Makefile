@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint requirements.txt
+USABLE := .venv/usable
 READY := .venv/ready
 
 .PHONY: demo test lint bench lock
 
-demo: $(READY)
+demo: $(USABLE)
 	$(BIN)/skyrelay demo
 
 test: lint
@@ -20,14 +22,18 @@ lint: $(READY)
 bench: $(READY)
 	PYTHONPATH=benchmarks $(BIN)/python -m speed $(RACES)
 
-$(READY): requirements.txt pyproject.toml
+$(USABLE): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(INSTALL) --editable .
 	touch $@
 
-# Pins every dependency again after a change to pyproject.toml; needs uv. All Pythons get the same
-# versions, so that results agree and mypy sees the same NumPy.
-lock:
-	uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
+# Box2D is built from source, which takes SWIG and a C++ compiler.
+$(READY): $(USABLE)
+	$(INSTALL) swig setuptools
+	PATH="$(abspath $(BIN)):$$PATH" $(INSTALL) --no-deps --no-build-isolation --requirement requirements.txt
+	touch $@
+
+# Pins every dependency at its latest release.
+lock: $(READY)
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.14 \
 		--no-header --no-annotate --group dev pyproject.toml --output-file requirements.txt

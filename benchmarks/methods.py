@@ -1,6 +1,6 @@
 """The flat methods with their defaults on Gymnasium tasks: the results in docs/methods/.
 
-    pip install box2d pygame-ce && python benchmarks/methods.py [CASE ...]
+    python benchmarks/methods.py [CASE ...]
 
 Each figure is a mean return over 20 episodes. It is printed for seeds 0, 1 and 2.
 """

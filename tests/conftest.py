@@ -1,6 +1,5 @@
 import os
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -8,8 +7,6 @@ import toy_airline
 
 # The tests' networks are tiny, so compiling them well would take longer than running them.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"
-if version("jaxlib").startswith("0.10."):  # a later XLA aborts on this flag
-    os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
 # What one worker or module has compiled serves the others, and the next run.
 os.environ["JAX_COMPILATION_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "jax")
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"

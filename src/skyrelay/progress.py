@@ -3,15 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from operator import length_hint
-from typing import TypeVar
 
 from rich import progress
 from rich.console import Console
 
-Item = TypeVar("Item")
 
-
-def track(items: Iterable[Item], label: str, total: int = 0) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], label: str, total: int = 0) -> Iterator[Item]:
     """The items, with a bar on stderr while they last, if that is a terminal."""
     total = length_hint(items, total)
     if total > 1 and (console := Console(stderr=True)).is_terminal:

@@ -3,17 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import polars as pl
 
 MOST_THREADS = 4
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def in_turn(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def in_turn[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
     """Like `map`. Work runs only a few items ahead, so a slow reader bounds the memory."""
     count = min(pl.thread_pool_size(), MOST_THREADS, len(items))
     if count < 2:

@@ -51,7 +51,7 @@ class Reader:
         list[str] | None, _option("--column", "OURS=YOURS", "Name a column, as in altitude=Hoehe.")
     ] = None
 
-    def flights(self, files: Sequence[str | Path]) -> "Shelf":
+    def flights(self, files: Sequence[str | Path]) -> Shelf:
         """Read and clean the files, and say what was read and dropped."""
         reading = self.read(files)
         notes.print(describe_reading(reading))
@@ -62,13 +62,13 @@ class Reader:
             raise InputError(f"{names}: no flight is left. Give tracks of aircraft in the air.")
         return result.points
 
-    def records(self, files: Sequence[str | Path]) -> "pl.DataFrame":
+    def records(self, files: Sequence[str | Path]) -> pl.DataFrame:
         """The rows as recorded; says what was read."""
         reading = self.read(files)
         notes.print(describe_reading(reading))
         return reading.whole()
 
-    def plans(self, files: Sequence[str | Path] | None) -> "Plans | None":
+    def plans(self, files: Sequence[str | Path] | None) -> Plans | None:
         """The filed plans in these files, if any are given."""
         if not files:
             return None
@@ -76,7 +76,7 @@ class Reader:
 
         return read_plans(list(files), date_order=self.date_order, timezone=self.timezone)
 
-    def read(self, files: Sequence[str | Path]) -> "Reading":
+    def read(self, files: Sequence[str | Path]) -> Reading:
         """Read the files, naming any that is passed over."""
         from skyrelay.tracks.reading import read
         from skyrelay.tracks.reading.options import Options
@@ -110,14 +110,14 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     return with_reader
 
 
-def cleaned(reading: "Reading") -> "Cleaned[Shelf]":
+def cleaned(reading: Reading) -> Cleaned[Shelf]:
     from skyrelay.tracks.cleaning import clean_many
 
     with notes.status("Cleaning"):
         return clean_many(reading.batches())
 
 
-def describe_reading(reading: "Reading") -> str:
+def describe_reading(reading: Reading) -> str:
     """A line for each format: how many rows came from which files."""
     lines = []
     for form in Counter(part.format for part in reading.parts):
@@ -129,7 +129,7 @@ def describe_reading(reading: "Reading") -> str:
     return "\n".join(lines)
 
 
-def describe_cleaning(result: "Cleaned[Shelf]") -> str:
+def describe_cleaning(result: Cleaned[Shelf]) -> str:
     """What was kept, and what was dropped by reason."""
     flights = result.points.count()
     lines = [f"Kept {_count(len(result.points), 'point')} of {_count(flights, 'flight')}"]

@@ -102,7 +102,7 @@ def _is_page(out: Path) -> bool:
     return out.suffix.lower() == ".html"
 
 
-def _print(forecast: "Forecast") -> None:
+def _print(forecast: Forecast) -> None:
     """Landing times on stdout; notes, and every flight without an answer, on stderr."""
     from skyrelay.flight.requests import LANDED, PREDICTED, UNANSWERED
 
@@ -135,7 +135,7 @@ def _landing(flight: dict[str, Any]) -> str:
     return f"lands at {where}, {flight['landing_time']:%Y-%m-%d %H:%M} UTC (80%: {interval})"
 
 
-def _write_page(forecasts: Iterator["Forecast"], out: Path) -> "Forecast":
+def _write_page(forecasts: Iterator[Forecast], out: Path) -> Forecast:
     from skyrelay.flight.forecast import Forecast
     from skyrelay.report.predictions import write_predictions
 

@@ -106,7 +106,7 @@ _register("sqil", 5, "Reddy et al. 2019: SQIL, GAIL and cloning from starts that
 _register("chauffeurnet", 1, "Bansal et al. 2018: five driving models through three set pieces.")
 
 
-def _present(study: "Study", report: Path | None, json: bool) -> None:
+def _present(study: Study, report: Path | None, json: bool) -> None:
     from skyrelay.report.study import write_study
 
     for note in study.notes:
@@ -121,7 +121,7 @@ def _present(study: "Study", report: Path | None, json: bool) -> None:
         notes.print(f"Wrote {report}")
 
 
-def _print(study: "Study") -> None:
+def _print(study: Study) -> None:
     from rich import box
     from rich.table import Table
 

@@ -57,12 +57,12 @@ def train(
     _print_held_out(predictor, points, known, seed)
 
 
-def _on_route(points: "Shelf", route: str) -> "Shelf":
+def _on_route(points: Shelf, route: str) -> Shelf:
     from skyrelay.tracks.routes import find_routes, with_routes
 
     found, flights = find_routes(points.batches()), Counter[str]()
 
-    def chosen(batch: "pl.DataFrame") -> "pl.DataFrame":
+    def chosen(batch: pl.DataFrame) -> pl.DataFrame:
         batch = with_routes(batch, found)
         flights.update(batch.unique("flight_id")["route"].drop_nulls())
         return batch.filter(route=route)
@@ -74,7 +74,7 @@ def _on_route(points: "Shelf", route: str) -> "Shelf":
     return on_it
 
 
-def _ended_before(points: "Shelf", until: str) -> "Shelf":
+def _ended_before(points: Shelf, until: str) -> Shelf:
     import polars as pl
 
     from skyrelay.tracks.times import utc
@@ -88,7 +88,7 @@ def _ended_before(points: "Shelf", until: str) -> "Shelf":
     return earlier
 
 
-def _describe(findings: "Findings") -> str:
+def _describe(findings: Findings) -> str:
     held_out = len(findings.held_out)
     lines = [f"Learned from {findings.flights:,} flights, of which {held_out:,} served as a check."]
     lines += [f"  left out {count:>6,}  {reason}" for reason, count in findings.left_out.items()]
@@ -107,9 +107,7 @@ def _describe(findings: "Findings") -> str:
     return "\n".join(lines)
 
 
-def _print_held_out(
-    predictor: "Predictor", points: "Shelf", known: dict[str, Any], seed: int
-) -> None:
+def _print_held_out(predictor: Predictor, points: Shelf, known: dict[str, Any], seed: int) -> None:
     """Evaluate on held-out flights, with a model that does not have them as precedents."""
     import polars as pl
 

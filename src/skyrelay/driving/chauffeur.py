@@ -66,7 +66,7 @@ class Chauffeur:
         moment = around(scene, np.array([step]), self.network.view)
         return jax.device_get(_thoughts(self.network, _raster(at(moment, 0), self.network.view)))
 
-    def plan(self, log: Log, time_s: float | None = None) -> "pl.DataFrame":
+    def plan(self, log: Log, time_s: float | None = None) -> pl.DataFrame:
         """The waypoints from that time on, in the scene's own coordinates."""
         import polars as pl
 

@@ -57,7 +57,7 @@ class Entry:
         value = self.value(name)
         try:
             array = np.array(value, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             array = np.empty(0)
         sizes = zip(shape, array.shape, strict=False)
         if array.ndim != len(shape) or not all(n == m or (n == -1 and m) for n, m in sizes):

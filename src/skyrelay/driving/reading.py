@@ -142,7 +142,7 @@ def _light(line: Entry, times_s: np.ndarray) -> np.ndarray:
     try:
         starts_s = np.array([time_s for time_s, _ in changes], float)
         shades = [LIGHTS["unknown"], *(LIGHTS[str(colour).lower()] for _, colour in changes)]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise line.fault(
             "light",
             f'is not a list of changes. Write it as [[0, "green"], [8, "red"]], with the colours '

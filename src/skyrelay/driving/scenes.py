@@ -1,13 +1,12 @@
 """A stretch of driving as arrays: the map, the lights and the cars. See docs/driving-scenes.md."""
 
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from jaxtyping import Float
 
 from skyrelay.learn.episodes import at
 from skyrelay.worlds.cars import Car
 
-Placed = TypeVar("Placed", "Box", "Strip")
 Each = Float[Any, "*shape"]  # NumPy's in a log, and JAX's in compiled code
 
 STEP_S = 0.2  # between a scene's moments
@@ -78,6 +77,6 @@ def light_name(shade: float) -> str:
     return min(LIGHTS, key=lambda name: abs(LIGHTS[name] - shade))
 
 
-def _seen_from(shapes: Placed, origin: Car) -> Placed:
+def _seen_from[Placed: (Box, Strip)](shapes: Placed, origin: Car) -> Placed:
     x_m, y_m = origin.offset(shapes.x_m, shapes.y_m)
     return shapes._replace(x_m=x_m, y_m=y_m, heading_rad=shapes.heading_rad - origin.heading_rad)

@@ -141,7 +141,7 @@ class ChauffeurNet(eqx.Module):
     def _sum(self, losses: dict[str, Scalar]) -> Scalar:
         return jnp.stack([getattr(self.weights, name) * x for name, x in losses.items()]).sum()
 
-    def ladder(self) -> dict[str, "ChauffeurNet"]:
+    def ladder(self) -> dict[str, ChauffeurNet]:
         """The paper's five models, with these settings where they do not differ."""
         m4 = replace(self, imitation_weight=1.0, imitation_dropout=0.5)
         m2 = replace(m4, imitation_dropout=0.0)

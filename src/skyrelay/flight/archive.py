@@ -152,15 +152,15 @@ class Archive:
         return (self.wind_km_s * np.exp(-1j * np.angle(heading))).real
 
     @cached_property
-    def by_time(self) -> "Index":
+    def by_time(self) -> Index:
         return Index.of(self, self.time_s)
 
     @cached_property
-    def by_progress(self) -> "Index":
+    def by_progress(self) -> Index:
         return Index.of(self, self.progress_km)
 
     @cached_property
-    def by_nearness(self) -> "Index":
+    def by_nearness(self) -> Index:
         """Finds where a flight first came within a distance, given as its negative."""
         return Index.of(self, self._running_max(-self.distance_km))
 

@@ -21,7 +21,7 @@ FILE_OPTIONS = {"traffic", "weather", "plans"}
 
 
 def predict_files(
-    client: "Client", model: Place, files: Place | list[Place], out: Place, **options: Any
+    client: Client, model: Place, files: Place | list[Place], out: Place, **options: Any
 ) -> pl.DataFrame:
     """Predict each file as a task of its own, and return the summary of all their flights.
 

@@ -47,5 +47,5 @@ def _usual_heading(departures: pl.DataFrame, centre: Floats, target: Floats) -> 
     first, second = to_chart(vectors_of(pairs), centre).reshape(-1, 2).T
     angles = np.angle(second - first)[abs(first) < 10][-500:]
     if not len(angles):
-        return np.exp(1j * np.angle(to_chart(target, centre)))
+        return np.exp(1j * np.angle(to_chart(target, centre))).item()
     return np.exp(1j * angles[np.exp(5 * np.cos(angles - angles[:, None])).sum(axis=0).argmax()])

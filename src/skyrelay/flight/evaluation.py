@@ -44,7 +44,7 @@ Answer = tuple[dict[str, str], Comparison]  # the query and the method, and how 
 
 
 def evaluate(
-    predictor: "Predictor",
+    predictor: Predictor,
     flights: Any,
     *,
     since: datetime | str | None = None,

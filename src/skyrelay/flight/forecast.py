@@ -137,7 +137,7 @@ class Experience:
 
 def _with_landings(summary: pl.DataFrame, landings: dict[str, Floats]) -> pl.DataFrame:
     times_s = np.array([landings.get(name, [np.nan] * 3) for name in summary["flight_id"]])
-    lands, *interval = map(as_times, LANDING, times_s.reshape(-1, 3).T)
+    lands, *interval = map(as_times, LANDING, times_s.reshape(-1, 3).T, strict=True)
     stays_up = (
         (summary["status"] == PREDICTED) & summary["destination"].is_not_null() & lands.is_null()
     )

@@ -73,7 +73,7 @@ class Knowledge:
     ) -> Ints:
         """The last rows of the valid others, but for any that ends on the asked flight's track."""
         archive = self.library.archive
-        last, flight, _ = np.broadcast_arrays(archive.last[others], flight, time_s)
+        last, flight = (np.broadcast_to(x, valid.shape) for x in (archive.last[others], flight))
         suspect = valid & (archive.time_s[last] >= asked.time_s[asked.first[flight]])
         theirs = last[suspect]
         ours = asked.by_time(flight[suspect], archive.time_s[theirs])

@@ -158,7 +158,7 @@ def _way_km(context: Context) -> Float[Array, ""]:
 
 def _slack(context: Context) -> Knots:
     """Falls from 1 to 0 toward an end that is fixed."""
-    return 1 - SHARES * context.fixed_end
+    return 1 - context.fixed_end * SHARES
 
 
 def _adapted(context: Context, verdicts: Float[Array, "6 course stage"]) -> Alternatives:

@@ -57,7 +57,7 @@ class Predictor:
         plans: Any = None,
         method: FlightMethod = "relay",
         seed: int = 0,
-        effort: "Effort | None" = None,
+        effort: Effort | None = None,
     ) -> Self:
         """Learn from recorded flights. Partial ones, and those with no destination, teach too."""
         from skyrelay.flight.training import Effort, train_policy  # predicting needs no learner

@@ -41,7 +41,7 @@ class Requests:
     seen: pl.DataFrame  # the cleaned points of those, with their destinations
     notes: list[str]
 
-    def in_batches(self, size: int, order: str) -> list["Requests"]:
+    def in_batches(self, size: int, order: str) -> list[Requests]:
         """So many flights to be flown each, by a column of the summary. The first has the rest."""
         if self.summary.height <= size:
             return [self]

@@ -82,7 +82,7 @@ def blank(plan: Any, like: Any = None) -> Any:
         case "range":
             return range(*content)
         case "tuple":
-            return tuple(map(blank, content, chain(like or (), repeat(None))))
+            return tuple(map(blank, content, chain(like or (), repeat(None)), strict=False))
         case "dict":
             return {name: blank(each) for name, each in content}
         case "foreign":

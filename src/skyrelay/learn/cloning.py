@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -18,12 +18,11 @@ from skyrelay.learn.policy import Policy
 from skyrelay.learn.problem import Problem
 from skyrelay.progress import note
 
-Kind = TypeVar("Kind", bound=Actor)
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 100
 LAST_SHARE = 0.25  # of the updates and of their size, for learning the held-out episodes too
 
 
-def clone(
+def clone[Kind: Actor](
     problem: Problem,
     actor: Kind,
     loss: Callable[[Episodes, Kind, Any], Scalar],

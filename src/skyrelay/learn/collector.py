@@ -31,7 +31,7 @@ class Steps(NamedTuple):
     def ended(self) -> Bool[Numbers, "*step"]:
         return (self.terminated | self.truncated) & self.running
 
-    def flat(self) -> "Steps":
+    def flat(self) -> Steps:
         return jax.tree.map(lambda x: jax.lax.collapse(x, 0, self.reward.ndim), self)
 
     def tally(self) -> dict[str, Array]:

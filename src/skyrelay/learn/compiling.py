@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import equinox as eqx
 import jax
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 Options = dict[str, Any]
 
-# The older code generator takes half the time, and its code is slower on arithmetic.
-SOON: Options = {"xla_cpu_use_fusion_emitters": False}
 # For code that runs once on little data, where compiling is all of the wait.
-AT_ONCE: Options = SOON | {"xla_backend_optimization_level": 0}
+AT_ONCE: Options = {"xla_backend_optimization_level": 0}
 # For long training loops. Processors without vectors this wide use their own.
 THOROUGHLY: Options = {"xla_cpu_prefer_vector_width": 512}
 
 
-def compiled(
+def compiled[**Arguments, Result](
     options: Options, donate: Any = "none"
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -40,7 +36,7 @@ def compiled(
     return decorate
 
 
-def bound(function: Callable[..., Result], model: Any) -> Callable[..., Result]:
+def bound[Result](function: Callable[..., Result], model: Any) -> Callable[..., Result]:
     """`function` with `model` as its first argument, compiled for calling at every step.
 
     `eqx.filter_jit` takes a model apart at each call, which costs more than a step does.
@@ -56,7 +52,7 @@ def _on_arrays(function: Callable, structure: Any, constants: tuple) -> Callable
     def call(arrays: list, *values: Any) -> Any:
         return function(structure.unflatten(eqx.combine(arrays, list(constants))), *values)
 
-    return jax.jit(call, compiler_options=known(SOON))
+    return jax.jit(call)
 
 
 def known(options: Options) -> Options:

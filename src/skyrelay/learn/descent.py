@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import equinox as eqx
 import jax
@@ -15,8 +15,6 @@ from skyrelay.learn.compiling import AT_ONCE, THOROUGHLY, compiled
 from skyrelay.learn.devices import on_every_device, on_one_device, shared_out
 from skyrelay.learn.fit import Figures, Learner, Run
 
-Model = TypeVar("Model")
-Carry = TypeVar("Carry")
 # Updates run in compiled rounds of this many, so that Python's overhead does not count.
 ROUND = 50
 WARM_UP_SHARE = 0.04
@@ -32,7 +30,7 @@ class Adam(eqx.Module):
     learning_rate: float
     weight_decay: float = 0.0
 
-    def minimise(
+    def minimise[Model](
         self,
         loss: Callable[[Model, Any], Scalar],
         model: Model,
@@ -67,7 +65,7 @@ def matrices(weights: PyTree) -> PyTree:
     )
 
 
-class Optimised(eqx.Module, Generic[Model]):
+class Optimised[Model](eqx.Module):
     """A model with its optimiser's moments."""
 
     model: Model
@@ -90,7 +88,7 @@ class Optimised(eqx.Module, Generic[Model]):
         return type(self)(eqx.apply_updates(self.model, change), moments), value, extra
 
 
-def drawn_towards(follower: Model, leader: Model, rate: float) -> Model:
+def drawn_towards[Model](follower: Model, leader: Model, rate: float) -> Model:
     """A target network after one step of averaging."""
 
     def moved(old: PyTree, new: PyTree) -> PyTree:
@@ -99,7 +97,7 @@ def drawn_towards(follower: Model, leader: Model, rate: float) -> Model:
     return jax.tree.map(moved, follower, leader)
 
 
-def only_if(condition: Array, change: Callable[[Carry], Carry], state: Carry) -> Carry:
+def only_if[Carry](condition: Array, change: Callable[[Carry], Carry], state: Carry) -> Carry:
     """A compiled `if`, for a state that is not all arrays."""
     arrays, rest = eqx.partition(state, eqx.is_array)
     changed = jax.lax.cond(
@@ -108,7 +106,7 @@ def only_if(condition: Array, change: Callable[[Carry], Carry], state: Carry) ->
     return eqx.combine(changed, rest)
 
 
-def repeatedly(
+def repeatedly[Carry](
     update: Callable[[Carry, PRNGKeyArray], tuple[Carry, Figures]],
     state: Carry,
     times: int,
@@ -117,7 +115,7 @@ def repeatedly(
     return over(update, state, jax.random.split(key, times))
 
 
-def over(
+def over[Carry](
     update: Callable[[Carry, PyTree], tuple[Carry, Figures]], state: Carry, inputs: PyTree
 ) -> tuple[Carry, Figures]:
     """A compiled loop over a state that is not all arrays, and the means of its figures."""
@@ -151,12 +149,14 @@ class _Descent(Learner[Optimised]):
         return on_one_device(state.model)
 
 
-def _in_shares(loss: Callable[[Model, PyTree], Scalar], model: Model, batch: PyTree) -> Scalar:
+def _in_shares[Model](
+    loss: Callable[[Model, PyTree], Scalar], model: Model, batch: PyTree
+) -> Scalar:
     return loss(model, shared_out(batch))
 
 
 @compiled(AT_ONCE)
-def _begun(settings: Adam, model: Model) -> Optimised[Model]:
+def _begun[Model](settings: Adam, model: Model) -> Optimised[Model]:
     return Optimised.of(model, settings.optimiser())
 
 

@@ -4,8 +4,6 @@ The devices are all that JAX knows of, which after `jax.distributed.initialize` 
 process. With only one, these functions change nothing.
 """
 
-from typing import TypeVar
-
 import equinox as eqx
 import jax
 import numpy as np
@@ -15,14 +13,12 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from skyrelay.learn.saving import arrays_of, digest
 from skyrelay.problems import InputError
 
-Tree = TypeVar("Tree")
-
 
 def is_first_process() -> bool:
     return jax.process_index() == 0
 
 
-def on_every_device(tree: Tree) -> Tree:
+def on_every_device[Tree](tree: Tree) -> Tree:
     """All processes must call this together, and with equal arrays."""
     if jax.device_count() == 1:
         return tree
@@ -38,7 +34,7 @@ def on_every_device(tree: Tree) -> Tree:
     return eqx.combine(copies, placed)
 
 
-def on_one_device(tree: Tree) -> Tree:
+def on_one_device[Tree](tree: Tree) -> Tree:
     """The inverse of `on_every_device`: each process gets its own copy."""
     if jax.device_count() == 1:
         return tree
@@ -46,7 +42,7 @@ def on_one_device(tree: Tree) -> Tree:
     return eqx.combine(jax.device_put(jax.device_get(arrays)), rest)
 
 
-def shared_out(batch: Tree) -> Tree:
+def shared_out[Tree](batch: Tree) -> Tree:
     """In compiled code: XLA splits all that follows from these rows, and adds up the gradients."""
     if jax.device_count() == 1:
         return batch

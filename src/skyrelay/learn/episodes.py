@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count, repeat
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import equinox as eqx
 import jax
@@ -16,11 +16,10 @@ from skyrelay.learn.padding import padded
 from skyrelay.learn.spaces import Spaces, actions_like, as_arrays, describe, layout_like, per_part
 from skyrelay.problems import InputError
 
-Tree = TypeVar("Tree")
 SCALING_ROWS = 4096
 
 
-def at(tree: Tree, index: Any) -> Tree:
+def at[Tree](tree: Tree, index: Any) -> Tree:
     """The same entry or entries of every array."""
     return jax.tree.map(lambda x: x[index], tree)
 
@@ -173,7 +172,7 @@ class Episodes(eqx.Module):
             observations = per_part(
                 _fitted, spaces.layout, as_arrays(spaces.layout, self.observations)
             )
-        except (IndexError, KeyError, TypeError, ValueError):
+        except IndexError, KeyError, TypeError, ValueError:
             raise InputError(
                 f"The demonstrations do not fit: their observations have "
                 f"{describe(layout_like(self.observations))}, and the environment's have "

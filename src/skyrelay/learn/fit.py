@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import equinox as eqx
 import jax
@@ -30,14 +30,13 @@ from skyrelay.learn.saving import (
 from skyrelay.problems import DivergenceError, InputError
 from skyrelay.progress import meter, note
 
-State = TypeVar("State")
 Figures = dict[str, Array]
 CHECKPOINT_FILE = FileKind("checkpoint", version=1, remedy="delete it to train afresh")
 ROWS = 100  # of the curve, in each phase
 ADVICE = "Take smaller steps, and look for extreme values in the demonstrations and rewards"
 
 
-class Learner(eqx.Module, Generic[State]):
+class Learner[State](eqx.Module):
     """A method at work. It compiles its own steps, and may donate the state to them."""
 
     unit: ClassVar[str] = "steps"
@@ -139,7 +138,7 @@ class Run:
     def _checkpoint(self, phase: str) -> Path | None:
         return self.folder and self.folder / f"{phase.lower().replace(' ', '-')}.checkpoint"
 
-    def _resume(self, learner: Learner[State], phase: str) -> tuple[State, _Done]:
+    def _resume[State](self, learner: Learner[State], phase: str) -> tuple[State, _Done]:
         state = _owned(learner.init(self._key(2**32 - 1)))
         if not ((path := self._checkpoint(phase)) and path.exists()):
             return state, _Done()
@@ -188,7 +187,7 @@ def _folded(seeds: np.ndarray) -> PRNGKeyArray:
     return jax.random.fold_in(jax.random.key(seeds[0]), seeds[1])
 
 
-def _owned(state: State) -> State:
+def _owned[State](state: State) -> State:
     """With arrays that nothing else refers to, as donating them needs, and of settled types."""
     arrays, rest = eqx.partition(state, eqx.is_array)
     return eqx.combine(_copied(arrays), rest)

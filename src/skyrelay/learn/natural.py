@@ -1,7 +1,6 @@
 """The natural policy gradient, and the returns that it is fed."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import equinox as eqx
 import jax
@@ -11,7 +10,6 @@ from jaxtyping import Array, Bool, Float, Scalar
 
 from skyrelay.learn.distributions import Distribution
 
-Model = TypeVar("Model")
 BACKTRACKS, SHRINK = 10, 0.8
 TOLERANCE = 1e-5  # of the solver, as a share of its target
 
@@ -23,7 +21,7 @@ class NaturalGradient(eqx.Module):
     solver_steps: int = 10
     damping: float = 1e-4
 
-    def ascend(
+    def ascend[Model](
         self,
         objective: Callable[[Model], Scalar],
         decide: Callable[[Model], Distribution],
@@ -71,7 +69,7 @@ def conjugate_gradients(times: Callable[[Array], Array], target: Array, steps: i
     return jax.lax.while_loop(unsolved, closer, (0, jnp.zeros_like(target), target, target))[1]
 
 
-def line_search(
+def line_search[Model](
     start: Model, proposed: Model, acceptable: Callable[[Model], Bool[Array, ""]]
 ) -> Model:
     """The first acceptable model on the way back from `proposed`, or else `start`."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import Self, TypeVar
+from typing import Self
 
 import equinox as eqx
 import jax
@@ -11,7 +11,6 @@ from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from skyrelay.learn.encoding import Encoder, Used
 
-Model = TypeVar("Model")
 NARROW = 8  # a processor takes at least this many numbers at once
 
 
@@ -75,7 +74,7 @@ def stack(sizes: tuple[int, ...], keys: PRNGKeyArray) -> tuple[Dense, ...]:
 
 
 @eqx.filter_jit
-def scaled_to(model: Model, observations: PyTree, used: Used = None) -> Model:
+def scaled_to[Model](model: Model, observations: PyTree, used: Used = None) -> Model:
     """The model, with these observations counted into the scaling of each of its networks."""
 
     def update(node: object) -> object:

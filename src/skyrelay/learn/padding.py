@@ -1,11 +1,8 @@
 """A few usual lengths for arrays, so that data of a new length seldom needs a new compilation."""
 
-from typing import TypeVar
-
 import jax
 import numpy as np
 
-Rows = TypeVar("Rows")
 SHORTEST = 64
 
 
@@ -15,7 +12,7 @@ def roomy(length: int) -> int:
     return length + -length % step
 
 
-def padded(rows: Rows) -> Rows:
+def padded[Rows](rows: Rows) -> Rows:
     """Each array at a roomy length, with zeros after its rows."""
 
     def longer(array: np.ndarray) -> np.ndarray:

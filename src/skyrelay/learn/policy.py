@@ -42,7 +42,7 @@ class Policy:
     reward_weights: np.ndarray | None = field(default=None, repr=False)  # if a reward was inferred
 
     @property
-    def curve(self) -> "pl.DataFrame":
+    def curve(self) -> pl.DataFrame:
         """The learning curve, with a row for every hundredth of each phase."""
         import polars as pl
 
@@ -83,7 +83,7 @@ class Policy:
         POLICY_FILE.write(Path(path), arrays_of(parts), facts)
 
     @classmethod
-    def load(cls, path: str | PathLike[str], like: "Policy | None" = None) -> Self:
+    def load(cls, path: str | PathLike[str], like: Policy | None = None) -> Self:
         """A policy with parts of your own classes needs another `like` it, however untrained."""
         arrays, facts = POLICY_FILE.read(Path(path))
         try:
@@ -120,7 +120,7 @@ class Policy:
         return all(self._untold) and hasattr(self.actor, "stand_in")
 
     @cached_property
-    def _stand_in(self) -> "Policy":
+    def _stand_in(self) -> Policy:
         warnings.warn(FORGETFUL, stacklevel=4)
         return Policy(self.actor.stand_in, self.spaces)
 
@@ -134,7 +134,7 @@ class Policy:
             raise InputError("This policy takes no goal. To teach it one, fit it with `goals`.")
         try:
             values, structure = jax.tree.flatten(as_arrays(self.spaces.layout, observation))
-        except (IndexError, KeyError, TypeError, ValueError):
+        except IndexError, KeyError, TypeError, ValueError:
             values = []
         shapes = [value.shape for value in values]
         if shapes == self._shapes:

@@ -1,7 +1,7 @@
 """What a method is given to work on, checked and in the form that learners take."""
 
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import jax
 import numpy as np
@@ -14,8 +14,6 @@ from skyrelay.learn.goals import Achieved, GoalSpace, has_goal, without_goal
 from skyrelay.learn.rewards import Reward, Rewarded, check_reward
 from skyrelay.learn.spaces import Part, Spaces, describe
 from skyrelay.problems import InputError
-
-Kind = TypeVar("Kind", bound=Actor)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Problem:
         check_reward(reward, self.spaces)
         return replace(self, collectors=(Rewarded(self.collector, reward, self.spaces.actions),))
 
-    def start_as(self, kind: type[Kind]) -> Kind | None:
+    def start_as[Kind: Actor](self, kind: type[Kind]) -> Kind | None:
         """The actor to start from, which must be of the kind that the method trains."""
         if self.start is None or isinstance(self.start, kind):
             return self.start

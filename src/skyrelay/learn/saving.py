@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -18,7 +18,6 @@ from safetensors.numpy import save
 from skyrelay.atomic import replacing
 from skyrelay.problems import InputError
 
-Model = TypeVar("Model")
 Arrays = dict[str, np.ndarray]
 
 
@@ -106,7 +105,7 @@ def _fingerprint(function: Any) -> str:
     return digest(arrays_of(values) | {"code": np.frombuffer(code.co_code + plain, np.uint8)})
 
 
-def with_arrays(blank: Model, arrays: Mapping[str, np.ndarray]) -> Model:
+def with_arrays[Model](blank: Model, arrays: Mapping[str, np.ndarray]) -> Model:
     """Fill a model, or its `eqx.filter_eval_shape`. Raises ValueError if the arrays do not fit."""
 
     def fill(path: tuple, leaf: Any) -> object:

@@ -127,7 +127,7 @@ class Amounts(eqx.Module):
         least, most = jax.device_put((shown.min(0), shown.max(0)))
         return replace(self, least=least, most=most)
 
-    def within(self, other: "Amounts | Choices") -> Self | None:
+    def within(self, other: Amounts | Choices) -> Self | None:
         """The same code under the other's bounds, if it can stand for those actions."""
         if not isinstance(other, Amounts) or other.size != self.size:
             return None
@@ -165,7 +165,7 @@ class Choices(eqx.Module):
     def decode(self, code: Array) -> Array:
         return code + self.among.start
 
-    def within(self, other: "Amounts | Choices") -> "Choices | None":
+    def within(self, other: Amounts | Choices) -> Choices | None:
         return other if isinstance(other, Choices) and set(self.among) <= set(other.among) else None
 
     def __str__(self) -> str:

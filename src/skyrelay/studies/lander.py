@@ -21,7 +21,10 @@ class Lander:
         try:
             env = gym.make("LunarLander-v3")
         except gym.error.DependencyNotInstalled as problem:
-            raise InputError("Lunar Lander needs Box2D: pip install '.[lander]'.") from problem
+            raise InputError(
+                "Lunar Lander needs Box2D: with SWIG and a C++ compiler at hand, run "
+                "pip install '.[lander]'."
+            ) from problem
         return _Displaced(env) if self.displaced else env
 
     def many(self) -> gym.vector.VectorEnv:

@@ -22,7 +22,7 @@ class TrafficMethod:
     predictor: Predicts
     destination: str | None = None  # in place of the flight's own
 
-    def predict(self, flight: "Flight") -> "Flight":
+    def predict(self, flight: Flight) -> Flight:
         """The best estimate of the rest of the flight, under the same identity."""
         from skyrelay.tracks.reading import read_records
 

@@ -57,7 +57,7 @@ class Shelf:
         for _, low, high in ranges.iter_rows():
             yield self.scan().filter(key >= low, key <= high).collect()
 
-    def map(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Shelf":
+    def map(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Shelf:
         changed = Shelf(self._key)
         for batch in self.batches():
             changed.add(change(batch))

@@ -44,7 +44,7 @@ class Lesson(NamedTuple):
 
 
 def features(view: View) -> Float[Array, " feature"]:
-    return SCALES * jnp.append(jax.nn.one_hot(lane_of(view), 5), colliding(view))
+    return jnp.append(jax.nn.one_hot(lane_of(view), 5), colliding(view)) * SCALES
 
 
 _features_of_drives = jax.jit(jax.vmap(jax.vmap(features)))

@@ -67,7 +67,7 @@ def simulate_fleet(seed: int = 0) -> Fleet:
     ]
     tables = [
         _table(weather, *flight)
-        for flight in zip(names, tracks, routes, models, delay_min, strict=True)
+        for flight in zip(names, tracks, routes, models.tolist(), delay_min, strict=True)
     ]
     plans = [
         pl.DataFrame(ROUTES[route].filed(), ["latitude", "longitude"]).select(
@@ -82,7 +82,7 @@ def simulate_fleet(seed: int = 0) -> Fleet:
 def _runways_deg(weather: Weather, take_off_s: Floats) -> tuple[Floats, Floats]:
     """The directions of take-off and landing: the preferred ones, unless the tailwind is 5 kt."""
     directions = []
-    for end, preferred_deg, after_s in ((PARIS, 265, 0), (ISTANBUL, 58, 3 * 3600)):
+    for end, preferred_deg, after_s in ((PARIS, 265.0, 0), (ISTANBUL, 58.0, 3 * 3600)):
         u, v, _ = weather(take_off_s + after_s, end.latitude, end.longitude, end.elevation_ft)
         tailwind_m_s = u * np.sin(np.radians(preferred_deg)) + v * np.cos(np.radians(preferred_deg))
         directions.append(np.where(tailwind_m_s < 2.6, preferred_deg, (preferred_deg + 180) % 360))

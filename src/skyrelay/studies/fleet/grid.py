@@ -16,7 +16,7 @@ MARGIN_DEG = 3  # room for predictions that stray from the flights
 DIMENSIONS = ("valid_time", "pressure_level", "latitude", "longitude")
 
 
-def weather_grid(fleet: Fleet, step_h: int = 6, cell_deg: float = 1.0) -> "Dataset":
+def weather_grid(fleet: Fleet, step_h: int = 6, cell_deg: float = 1.0) -> Dataset:
     """Simulated `u`, `v` and `t` around every flight of the fleet; needs the `weather` extra."""
     import xarray as xr
 

@@ -25,8 +25,8 @@ class Benchmark:
     def named(cls, name: str, episodes: int) -> Self:
         if not find_spec("ogbench"):
             raise InputError(
-                "This study is scored on OGBench: it needs Python 3.11 or 3.12. "
-                "In skyrelay's folder, run: pip install '.[maze]'"
+                "This study is scored on OGBench: in skyrelay's folder, run "
+                "pip install '.[maze]' && pip install --no-deps ogbench"
             )
         envs = [gym.make(f"ogbench:pointmaze-{name}-v0") for _ in range(min(episodes, MOST_COPIES))]
         copies: list[Any] = [env.unwrapped for env in envs]

@@ -80,7 +80,7 @@ def default_answers(predictor: Predictor, test: pl.DataFrame) -> dict[str, Track
 
 def replays(train: Sequence[Track], starts: Sequence[Track], seed: int) -> list[Track]:
     """For each start, a training flight drawn at random and moved to its time."""
-    drawn = np.random.default_rng(seed).integers(len(train), size=len(starts))
+    drawn = np.random.default_rng(seed).integers(len(train), size=len(starts)).tolist()
     return [
         replace(flight, time_s=flight.time_s - flight.time_s[SEEN_POINTS - 1] + start.time_s[-1])
         for flight, start in zip((train[number] for number in drawn), starts, strict=True)

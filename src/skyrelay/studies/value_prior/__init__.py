@@ -52,7 +52,8 @@ def reproduce(size: Size, seeds: Sequence[int]) -> Study:
         notes=[
             "A mentor has random habits in some places, and otherwise plans around them as well as "
             "can be. Among equal actions it keeps to one. Each is within "
-            f"{100 * np.abs(done['earned'] - done['quality']).max():.1f} points of its share.",
+            f"{100 * abs((done['earned'] - done['quality']).to_numpy()).max():.1f} points "
+            "of its share.",
             "A careless mentor acts as if it had no habits. A rough model lacks the obstacles.",
             "Each Dirichlet prior has, in each trial, the strength that turned out best. "
             '"The Dirichlet prior" is the one on one optimal policy.',

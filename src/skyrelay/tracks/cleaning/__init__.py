@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -28,18 +27,15 @@ from skyrelay.tracks.table import (
 
 BATCH_ROWS = 100_000  # keeps the working arrays small, however large the table
 
-Result = TypeVar("Result")
-Points = TypeVar("Points", pl.DataFrame, Shelf)
-
 
 @dataclass(frozen=True)
-class Cleaned(Generic[Points]):
+class Cleaned[Points: (pl.DataFrame, Shelf)]:
     points: Points  # sorted by flight_id and timestamp
     dropped: dict[str, int]  # rows, by reason
     rejected: dict[str, str]  # why nothing is left of an id
     unknown_airports: list[str]  # codes in the records that were ignored
 
-    def with_points(self, points: pl.DataFrame) -> "Cleaned[pl.DataFrame]":
+    def with_points(self, points: pl.DataFrame) -> Cleaned[pl.DataFrame]:
         return Cleaned(points, self.dropped, self.rejected, self.unknown_airports)
 
 
@@ -58,7 +54,9 @@ def clean_many(batches: Iterable[pl.DataFrame]) -> Cleaned[Shelf]:
     return _joined(shelf, accounts)
 
 
-def in_batches(work: Callable[[pl.DataFrame], Result], records: pl.DataFrame) -> list[Result]:
+def in_batches[Result](
+    work: Callable[[pl.DataFrame], Result], records: pl.DataFrame
+) -> list[Result]:
     """Apply `work` to whole tracks at a time, in order of id and time, on several threads."""
     core = {name: COLUMNS[name] for name in ("flight_id", "timestamp", *POSITION)}
     records, starts = _sorted(records.cast(pl.Schema(core)))
@@ -68,7 +66,9 @@ def in_batches(work: Callable[[pl.DataFrame], Result], records: pl.DataFrame) ->
     return list(in_turn(lambda batch: work(with_blanks(batch, *needed)), batches))
 
 
-def _joined(points: Points, parts: list[Cleaned[pl.DataFrame]]) -> Cleaned[Points]:
+def _joined[Points: (pl.DataFrame, Shelf)](
+    points: Points, parts: list[Cleaned[pl.DataFrame]]
+) -> Cleaned[Points]:
     dropped = sum((Counter(part.dropped) for part in parts), Counter())
     return Cleaned(
         points,

@@ -29,9 +29,8 @@ def split_legs(fixes: Fixes, ground_rows: Indices) -> Fixes:
     spare_s = gap_s - gap_km / (0.03 + np.clip(highest_ft, 0, 36_000) / 300_000)
     arrived = _on_short_final(fixes, before)
     suspect = seen | arrived | (spare_s > 0) | (gap_s > LONGEST_SILENCE_S)
-    before, after, gap_s, spare_s, seen, arrived = (
-        x[suspect] for x in (before, after, gap_s, spare_s, seen, arrived)
-    )
+    before, after, seen, arrived = before[suspect], after[suspect], seen[suspect], arrived[suspect]
+    gap_s, spare_s = gap_s[suspect], spare_s[suspect]
     down_and_up_ft = sum(
         np.maximum(fixes.altitude_ft[end] - nearest_airfield(fixes.place[end])[1], 0)
         for end in (before, after)

@@ -33,7 +33,7 @@ class _Fit:
     waypoint: int  # that the first point is at, or else has last passed
 
     @classmethod
-    def of(cls, route: Floats, opening: Floats) -> "_Fit":
+    def of(cls, route: Floats, opening: Floats) -> _Fit:
         route = np.concatenate([route, route[-1:]])  # gives a lone waypoint a leg
         starts, legs = route[:-1], np.diff(route, axis=0)
         reach = np.einsum("pli,li->pl", opening[:, None] - starts, legs)

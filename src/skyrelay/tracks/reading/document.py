@@ -133,7 +133,7 @@ def dig(value: Any, *path: str | int) -> Any:
     for key in path:
         try:
             value = None if isinstance(value, str) else value[key]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return None
     return value
 

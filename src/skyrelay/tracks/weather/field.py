@@ -93,7 +93,7 @@ class Weather:
         axes, box = self._grid.axes, self._grid.whole
         if prod(map(len, box)) > MOST_GRID_POINTS:
             # Every level is read, because the upper ones stand in for those under the ground.
-            time, _, north, east = map(_around, axes, points)
+            time, _, north, east = map(_around, axes, points, strict=True)
             box = (time, box[1], north, east)
         cut = next((number for number in (0, 2, 3) if len(box[number]) > 2), None)
         if prod(map(len, box)) > MOST_GRID_POINTS and cut is not None:
@@ -145,7 +145,7 @@ def _blend(flat: Winds, corner: Indices, steps: list[tuple[int, Winds]]) -> Wind
 def _around(axis: Floats, values: Floats) -> range:
     """The fewest points of an axis that bracket the values."""
     ends = np.searchsorted(axis, [values.min(), values.max()], "right") - 1
-    first, last = ends.clip(0, max(len(axis) - 2, 0))
+    first, last = ends.clip(0, max(len(axis) - 2, 0)).tolist()
     return range(first, min(last + 2, len(axis)))
 
 

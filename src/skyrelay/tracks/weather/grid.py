@@ -29,7 +29,7 @@ class Grid:
     tiles: Sequence[Tile]
 
     @classmethod
-    def of(cls, tiles: Sequence[Tile]) -> "Grid":
+    def of(cls, tiles: Sequence[Tile]) -> Grid:
         """Join tiles, which may differ in component, times, levels or area."""
         first, *others = dict.fromkeys(tile.source for tile in tiles)
         name = f"{first} and {len(others)} more" if others else first

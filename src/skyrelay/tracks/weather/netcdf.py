@@ -15,7 +15,7 @@ class NoWindError(InputError):
     """A file that holds no winds, as a folder of downloads often has beside them."""
 
 
-def open_netcdf(path: Path) -> "Dataset":
+def open_netcdf(path: Path) -> Dataset:
     """The file's contents, with the values left on disk."""
     import xarray as xr
 

@@ -46,7 +46,7 @@ class Tile:
     source: str
     component: str  # a key of WINDS
     axes: tuple[Floats, Floats, Floats, Floats]  # Unix s, pressure altitude (ft), °N, °E in 0..360
-    values: "DataArray"  # unread
+    values: DataArray  # unread
     dimensions: tuple[str | None, ...]  # of `values`, for each axis; None if it has one point
     m_s_per_unit: float
 
@@ -68,7 +68,7 @@ def pressure_altitude_ft(pressure_hpa: Floats) -> Floats:
     return np.where(pressure_hpa > TROPOPAUSE_HPA, lapsing_m, isothermal_m) / M_PER_FT
 
 
-def tiles_in(dataset: "Dataset", source: str) -> list[Tile]:
+def tiles_in(dataset: Dataset, source: str) -> list[Tile]:
     """The winds in a dataset."""
     tiles = [
         _tile(source, component, part)
@@ -84,7 +84,7 @@ def tiles_in(dataset: "Dataset", source: str) -> list[Tile]:
     return tiles
 
 
-def _winds(dataset: "Dataset") -> Iterator[tuple[str, "DataArray"]]:
+def _winds(dataset: Dataset) -> Iterator[tuple[str, DataArray]]:
     for component, names in WINDS.items():
         for name, wind in dataset.data_vars.items():
             named = re.fullmatch(names, str(name).lower())
@@ -98,7 +98,7 @@ def _winds(dataset: "Dataset") -> Iterator[tuple[str, "DataArray"]]:
                 yield component, wind
 
 
-def _parts(wind: "DataArray", source: str) -> Iterator["DataArray"]:
+def _parts(wind: DataArray, source: str) -> Iterator[DataArray]:
     """The wind, split along each dimension that is none of the four axes."""
     axes = [_axis(wind, name, source) for name in AXES]
     others = [name for name in wind.dims if all(name not in axis.dims[-1:] for axis in axes)]
@@ -116,7 +116,7 @@ def _parts(wind: "DataArray", source: str) -> Iterator["DataArray"]:
         yield from _parts(wind.isel({name: index}), source)
 
 
-def _tile(source: str, component: str, wind: "DataArray") -> Tile:
+def _tile(source: str, component: str, wind: DataArray) -> Tile:
     time, level, latitude, longitude = (_axis(wind, name, source) for name in AXES)
     dimensions = tuple(
         str(axis.dims[0]) if axis.ndim else None for axis in (time, level, latitude, longitude)
@@ -145,7 +145,7 @@ def _tile(source: str, component: str, wind: "DataArray") -> Tile:
     return Tile(source, component, axes, wind, dimensions, M_S_PER[plain(unit)])
 
 
-def _find_axis(wind: "DataArray", axis: str) -> "DataArray | None":
+def _find_axis(wind: DataArray, axis: str) -> DataArray | None:
     found = (
         coordinate
         for names in AXES[axis]
@@ -155,7 +155,7 @@ def _find_axis(wind: "DataArray", axis: str) -> "DataArray | None":
     return next(found, None)
 
 
-def _axis(wind: "DataArray", axis: str, source: str) -> "DataArray":
+def _axis(wind: DataArray, axis: str, source: str) -> DataArray:
     found = _find_axis(wind, axis)
     if found is None or not found.size:
         raise InputError(
@@ -165,7 +165,7 @@ def _axis(wind: "DataArray", axis: str, source: str) -> "DataArray":
     return found
 
 
-def _pressures_hpa(level: "DataArray", source: str) -> Floats:
+def _pressures_hpa(level: DataArray, source: str) -> Floats:
     values = _numbers(level)
     unit = level.attrs.get("units") or ("Pa" if values.max() > 1100 else "hPa")
     if plain(unit) not in HPA_PER or not (values > 0).all():
@@ -176,5 +176,5 @@ def _pressures_hpa(level: "DataArray", source: str) -> Floats:
     return HPA_PER[plain(unit)] * values
 
 
-def _numbers(values: "DataArray | Floats") -> Floats:
+def _numbers(values: DataArray | Floats) -> Floats:
     return np.asarray(values, float).reshape(-1)

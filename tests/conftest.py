@@ -6,7 +6,7 @@ import pytest
 import toy_airline
 
 # The tests' networks are tiny, so compiling them well would take longer than running them.
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 # What one worker or module has compiled serves the others, and the next run.
 os.environ["JAX_COMPILATION_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "jax")
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
@@ -14,9 +14,9 @@ os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests run in one worker, and so do all that need the predictor to be trained."""
+    """A file's tests run in one worker, and so do all that share a slow fixture."""
     for item in items:
-        group = "predictor" if "predictor" in item.fixturenames else item.path.stem
+        group = "shared" if {"predictor", "traffic_core"} & {*item.fixturenames} else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 
 
@@ -36,6 +36,12 @@ def model(predictor, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "toy.skyrelay"
     predictor.save(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def traffic_core():
+    """Not imported at collection: its first import makes folders, over which workers would race."""
+    return pytest.importorskip("traffic.core", reason="traffic needs Python 3.14")
 
 
 @pytest.fixture(scope="module", autouse=True)

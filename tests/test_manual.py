@@ -91,9 +91,7 @@ def test_a_page_on_learning_runs(page, task):
 
 @pytest.mark.usefixtures("_hurried")
 @pytest.mark.parametrize("page", ON_FLIGHTS)
-def test_a_page_on_flights_runs(page, predictor, task, monkeypatch):
-    from traffic.core import Flight
-
+def test_a_page_on_flights_runs(page, predictor, task, traffic_core, monkeypatch):
     monkeypatch.setattr(
         "skyrelay.flight.training.train_policy",
         lambda history, routes, weather, findings, *_: (predictor.policy, findings),
@@ -109,4 +107,9 @@ def test_a_page_on_flights_runs(page, predictor, task, monkeypatch):
         cut(later, 60)[0].write_csv(file)
     passes(later).write_parquet("region.parquet")
     predictor.save("paris.skyrelay")
-    run(page, frame=later, flight=Flight(later.filter(callsign="SKY1").to_pandas()), **task)
+    run(
+        page,
+        frame=later,
+        flight=traffic_core.Flight(later.filter(callsign="SKY1").to_pandas()),
+        **task,
+    )

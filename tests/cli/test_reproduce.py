@@ -33,7 +33,6 @@ def test_the_quick_thesis_trains_every_agent_and_reports_what_it_measured(tmp_pa
 
 
 def test_the_quick_maze_study_scores_every_learner_on_ogbench(tmp_path):
-    pytest.importorskip("ogbench", reason="needs the maze extra")
     page = tmp_path / "maze.html"
     found = json.loads(reproduce("relay-maze", "--quick", "--json", "--report", page).stdout)
     assert len(found["results"]) == 12

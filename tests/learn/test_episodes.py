@@ -152,7 +152,7 @@ def test_a_bad_table_is_named(table, message):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_minari_dataset_comes_with_its_spaces(tmp_path, monkeypatch):
-    import minari
+    minari = pytest.importorskip("minari", reason="h5py needs Python 3.14")
     from minari.data_collector import EpisodeBuffer
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))

@@ -72,7 +72,7 @@ def test_off_policy_fine_tuning_does_so_in_far_fewer_steps(demos, novice):
 
 
 def test_one_distilled_policy_does_what_each_tuned_copy_learned(demos, novice):
-    mazes = [replace(MAZE, errands=(((3, 1), goal),)) for goal in ((1, 3), (2, 3))]
+    mazes = [replace(MAZE, errands=np.array([((3, 1), goal)])) for goal in ((1, 3), (2, 3))]
     assert min(success(novice, maze) for maze in mazes) < 0.5
     policy = DistilledRelay(RELAY).fit(demos, mazes, steps=800_000, start=novice)
     assert min(success(policy, maze) for maze in mazes) > 0.7

@@ -10,7 +10,6 @@ from skyrelay.studies.relay_maze.experiment import Outcome
 
 @pytest.fixture(scope="module")
 def giant():
-    pytest.importorskip("ogbench", reason="needs the maze extra")
     return Benchmark.named("giant", 1)
 
 

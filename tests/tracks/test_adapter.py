@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 import toy_airline
 from recordings import POINT, assert_same_points, in_the_air
-from traffic.core import Flight, Traffic
 
 from skyrelay import read_flights
 from skyrelay.tracks.adapter import TrafficMethod
@@ -22,25 +21,27 @@ class Oracle:
         return rest.select(*POINT, flight_id=pl.lit(self.asked["flight_id"][0]), sample=0)
 
 
-def test_traffic_predicts_with_a_predictor():
+def test_traffic_predicts_with_a_predictor(traffic_core):
     oracle = Oracle()
-    future = Flight(FLIGHT[:100].to_pandas()).predict(method=TrafficMethod(oracle, "MAD"))
+    future = traffic_core.Flight(FLIGHT[:100].to_pandas()).predict(
+        method=TrafficMethod(oracle, "MAD")
+    )
     assert set(oracle.asked["destination"]) == {"LEMD"}
     assert (future.callsign, future.icao24) == ("AFR12", "3944e1")
     assert future.stop == FLIGHT["timestamp"][-1]
     assert len(future.resample("1min")) > 30
 
 
-def test_traffic_predicts_with_a_trained_model(predictor):
+def test_traffic_predicts_with_a_trained_model(traffic_core, predictor):
     seen, rest = toy_airline.cut(toy_airline.flights([40]).filter(callsign="SKY1"), 60)
-    future = Flight(seen.to_pandas()).predict(method=TrafficMethod(predictor))
+    future = traffic_core.Flight(seen.to_pandas()).predict(method=TrafficMethod(predictor))
     assert future.flight_id == "SKY1-40"
     assert future.data["latitude"].iloc[-1] == pytest.approx(rest["latitude"][-1], abs=0.1)
     assert abs(future.stop - rest["timestamp"][-1]).total_seconds() < 900
 
 
-def test_flights_and_collections_are_read():
-    for kind in Flight, Traffic:
+def test_flights_and_collections_are_read(traffic_core):
+    for kind in traffic_core.Flight, traffic_core.Traffic:
         assert_same_points(read_flights(kind(FLIGHT.to_pandas())), FLIGHT)
 
 
@@ -48,10 +49,10 @@ CSV = {"parse_dates": ["timestamp"], "dtype": {"flight_id": str, "icao24": str}}
 
 
 @pytest.mark.parametrize(("name", "how"), [("a.parquet", {}), ("a.csv", CSV)])
-def test_traffic_opens_our_tables(name, how, tmp_path):
+def test_traffic_opens_our_tables(traffic_core, name, how, tmp_path):
     points = read_flights(FLIGHT)
     write_table(points, tmp_path / name)
-    [flight] = Traffic.from_file(tmp_path / name, **how)
+    [flight] = traffic_core.Traffic.from_file(tmp_path / name, **how)
     assert flight.flight_id == points["flight_id"][0]
     assert flight.icao24 == "3944e1"
     assert flight.duration == points["timestamp"][-1] - points["timestamp"][0]

@@ -16,7 +16,7 @@ def controls(
     waypoints_m: Float[Array, "waypoint 2"], times_s: np.ndarray, speed_m_s: Scalar
 ) -> tuple[Scalar, Scalar]:
     """The steering angle and the acceleration, for waypoints ahead and to the left of the car."""
-    path_m, times_s = jnp.pad(waypoints_m, ((1, 0), (0, 0))), np.append(0, times_s)
+    path_m, times_s = jnp.pad(waypoints_m, ((1, 0), (0, 0))), np.pad(times_s, (1, 0))
     way_m = jnp.append(0, jnp.linalg.norm(jnp.diff(path_m, axis=0), axis=1).cumsum())
     look_m = jnp.maximum(LOOK_AHEAD_S * speed_m_s, NEAREST_LOOK_M)
     ahead_m, left_m = (jnp.interp(look_m, way_m, x) for x in path_m.T)

@@ -178,7 +178,7 @@ def _gain(before: np.ndarray, after: np.ndarray, flight: np.ndarray) -> tuple[fl
 def _widening(policy: RelayPolicy, exam: Episodes, flights: int) -> float:
     """The factor by which the landing interval must grow to hold 80% of held-out landings."""
     late = in_batches(lambda x: _lateness(policy, *x), (exam.contexts, exam.outcomes))
-    late = np.append(late[np.asarray(exam.outcomes.finished)], USUAL_WIDENING)
+    late = np.r_[late[np.asarray(exam.outcomes.finished)], USUAL_WIDENING]
     trust = flights / (flights + USUAL_FLIGHTS)
     return float(np.quantile(np.abs(late), 0.8) ** trust * USUAL_WIDENING ** (1 - trust))
 

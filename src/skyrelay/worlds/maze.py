@@ -31,10 +31,11 @@ class Maze(Simulator):
     """`#` is a wall, and walls enclose the maze. Reaching the goal earns 1 and ends the episode.
 
     An episode is one of the `errands`, each from a cell to a cell, or else between any two cells.
+    Mazes that differ only in an array of errands share their compiled code.
     """
 
     rows: tuple[str, ...] = ("#######", "#...#.#", "#.#.#.#", "#.#...#", "#######")
-    errands: tuple[tuple[Cell, Cell], ...] = ()
+    errands: tuple[tuple[Cell, Cell], ...] | np.ndarray = ()
     max_steps: int = 1000
 
     @property
@@ -52,8 +53,8 @@ class Maze(Simulator):
 
     def reset(self, key: PRNGKeyArray) -> Walk:
         cell_key, jitter_key = jax.random.split(key)
-        if self.errands:
-            cells = jax.random.choice(cell_key, np.array(self.errands))
+        if len(self.errands):
+            cells = jax.random.choice(cell_key, jnp.array(self.errands))
         else:
             cells = jax.random.choice(cell_key, np.argwhere(~self.walls), (2,), replace=False)
         return Walk(*centre(cells) + JITTER * jax.random.uniform(jitter_key, (2, 2), minval=-1))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import jax.numpy as jnp
+import numpy as np
 
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.episodes import Episodes
@@ -90,7 +91,7 @@ def variants(
     for variant in "npg", "iril":
         method = replace(relay, variant=variant)
         yield variant, method.fit(demos, maze, steps=size.steps, start=imitation, **watched)
-    each_goal = [replace(maze, errands=(errand,)) for errand in maze.errands]
+    each_goal = [replace(maze, errands=np.array([errand])) for errand in maze.errands]
     distilled = DistilledRelay(replace(relay, tasks=relay.tasks // len(each_goal)))
     yield "distilled", distilled.fit(demos, each_goal, steps=size.steps, start=imitation, seed=seed)
 

@@ -15,7 +15,7 @@ test: lint
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/ty check --error-on-warning src
 	$(BIN)/lint-imports
 
 # Installs each peer in .peers/. RACES="sac dqn" picks some groups.

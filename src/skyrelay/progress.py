@@ -1,6 +1,6 @@
 """Progress bars for long work."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from operator import length_hint
 
@@ -17,14 +17,14 @@ def track[Item](items: Iterable[Item], label: str, total: int = 0) -> Iterator[I
 
 
 @contextmanager
-def working(label: str) -> Iterator[None]:
+def working(label: str) -> Generator[None]:
     """A spinner on stderr, for work that has no countable steps."""
     with Console(stderr=True).status(label):
         yield
 
 
 @contextmanager
-def meter(label: str, total: int) -> Iterator[Callable[[int, float | None], None]]:
+def meter(label: str, total: int) -> Generator[Callable[[int, float | None], None]]:
     """A bar on stderr, if that is a terminal. It is told the work done and the latest return."""
     console = Console(stderr=True)
     with progress.Progress(console=console, transient=True, disable=not console.is_terminal) as bar:

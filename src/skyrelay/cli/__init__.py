@@ -41,7 +41,7 @@ def skyrelay() -> None:
 
 def main() -> None:
     """Run the command line; a mistake in the input ends in one message, not a traceback."""
-    warnings.showwarning = lambda message, *_, **__: notes.print(str(message))
+    warnings.showwarning = lambda message, *_, **__: notes.print(str(message))  # ty: ignore
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         os.environ.update(JAX_CACHE | dict(os.environ))
     try:

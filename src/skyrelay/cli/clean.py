@@ -14,7 +14,7 @@ from skyrelay.problems import InputError
 def clean(
     files: inputs.Files,
     out: Annotated[
-        Path, typer.Option(metavar="TABLE", help="A .parquet, .csv, .geojson or .kml file.")
+        Path, typer.Option(metavar="TABLE", description="A .parquet, .csv, .geojson or .kml file.")
     ],
     reader: inputs.Reader,
     report: options.Report = None,

@@ -7,7 +7,7 @@ import typer
 
 from skyrelay.cli import inputs
 
-Folder = Annotated[Path, typer.Option(metavar="DIR", help="For the model and the pages.")]
+Folder = Annotated[Path, typer.Option(metavar="DIR", description="For the model and the pages.")]
 
 
 def demo(out: Folder = Path("skyrelay-demo")) -> None:

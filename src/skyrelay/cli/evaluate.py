@@ -17,21 +17,24 @@ def evaluate(
     files: inputs.Files,
     reader: inputs.Reader,
     since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Use only flights that began from then on.")
+        str | None,
+        typer.Option(metavar="TIME", description="Use only flights that began from then on."),
     ] = None,
     horizon: Annotated[
         str | None,
         typer.Option(
             metavar="10min|landing",
-            help="Ask this far ahead with no destination, or to the landing. "
+            description="Ask this far ahead with no destination, or to the landing. "
             "The default is 10min for a region's traffic, and else landing.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Write the errors of each query.")
+        Path | None, typer.Option(metavar="TABLE", description="Write the errors of each query.")
     ] = None,
     report: options.Report = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", description="Print every figure as JSON.")
+    ] = False,
     traffic: options.Traffic = None,
     weather: options.Weather = None,
     plans: options.Plans = None,

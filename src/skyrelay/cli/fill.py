@@ -14,11 +14,11 @@ def fill(
     model: options.Model,
     files: inputs.Files,
     out: Annotated[
-        Path, typer.Option(metavar="TABLE", help="A .parquet, .csv, .geojson or .kml file.")
+        Path, typer.Option(metavar="TABLE", description="A .parquet, .csv, .geojson or .kml file.")
     ],
     reader: inputs.Reader,
     longer_than: Annotated[
-        str, typer.Option(metavar="2min", help="Leave shorter silences as they are.")
+        str, typer.Option(metavar="2min", description="Leave shorter silences as they are.")
     ] = "2min",
 ) -> None:
     """Fly across the gaps in coverage. The column `filled` marks the points that were added."""

@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILES...", help="Track files, folders or globs, as they are."),
+    typer.Argument(metavar="FILES...", description="Track files, folders or globs, as they are."),
 ]
 
 MOST_NAMED = 10
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Reading tables")
+    return typer.Option(name, metavar=metavar, description=text, rich_help_panel="Reading tables")
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 
     own = [parameter for name, parameter in signature.parameters.items() if name != "reader"]
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *options.values())]
-    with_reader.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    with_reader.__signature__ = signature.replace(parameters=parameters)  # ty: ignore
     with_reader.__annotations__ = {p.name: p.annotation for p in parameters}
     return with_reader
 

@@ -21,27 +21,32 @@ MOST_LISTED = 40
 def predict(
     model: options.Model,
     out: Annotated[
-        Path, typer.Option(metavar="TABLE", help="A .parquet, .csv, .geojson, .kml or .html file.")
+        Path,
+        typer.Option(
+            metavar="TABLE", description="A .parquet, .csv, .geojson, .kml or .html file."
+        ),
     ],
     reader: inputs.Reader,
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILES...]", help="Tracks of flights in the air.")
+        list[str] | None,
+        typer.Argument(metavar="[FILES...]", description="Tracks of flights in the air."),
     ] = None,
     origin: Annotated[
-        str | None, typer.Option("--from", metavar="AIRPORT", help="Predict a departure from here.")
+        str | None,
+        typer.Option("--from", metavar="AIRPORT", description="Predict a departure from here."),
     ] = None,
     destination: Annotated[
         str | None,
-        typer.Option("--to", metavar="AIRPORT", help="ICAO or IATA; overrides the files."),
+        typer.Option("--to", metavar="AIRPORT", description="ICAO or IATA; overrides the files."),
     ] = None,
     at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The departure's take-off.")
+        str | None, typer.Option(metavar="TIME", description="The departure's take-off.")
     ] = None,
     as_of: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Replay this moment of the files.")
+        str | None, typer.Option(metavar="TIME", description="Replay this moment of the files.")
     ] = None,
     summary: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Also write one row a flight.")
+        Path | None, typer.Option(metavar="TABLE", description="Also write one row a flight.")
     ] = None,
     horizon: options.Horizon = None,
     traffic: options.Traffic = None,

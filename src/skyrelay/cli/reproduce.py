@@ -14,19 +14,24 @@ if TYPE_CHECKING:
     from skyrelay.report.study import Study
 
 reproduce = typer.Typer(
-    no_args_is_help=True, help="Run a published experiment, and say which of its claims hold."
+    no_args_is_help=True,
+    description="Run a published experiment, and say which of its claims hold.",
 )
 
 Quick = Annotated[
     bool,
-    typer.Option("--quick", help="The same code at the size of a test, too small to judge by."),
+    typer.Option(
+        "--quick", description="The same code at the size of a test, too small to judge by."
+    ),
 ]
 Report = Annotated[
-    Path | None, typer.Option(metavar="PAGE.html", help="Write a page with the figures.")
+    Path | None, typer.Option(metavar="PAGE.html", description="Write a page with the figures.")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print the claims and results as JSON.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Of the training.")]
-Seeds = Annotated[int, typer.Option(min=1, metavar="N", help="How many, counted from --seed.")]
+Json = Annotated[bool, typer.Option("--json", description="Print the claims and results as JSON.")]
+Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, metavar="N", description="Of the training.")]
+Seeds = Annotated[
+    int, typer.Option(ge=1, metavar="N", description="How many, counted from --seed.")
+]
 
 
 @reproduce.command()
@@ -35,17 +40,22 @@ def thesis(
     reader: inputs.Reader,
     data: Annotated[
         list[str] | None,
-        typer.Option(metavar="TRAIN", help="Flights to train on, in place of the simulated fleet."),
+        typer.Option(
+            metavar="TRAIN", description="Flights to train on, in place of the simulated fleet."
+        ),
     ] = None,
     test: Annotated[
-        list[str] | None, typer.Option("--test", metavar="TEST", help="Flights to test on.")
+        list[str] | None, typer.Option("--test", metavar="TEST", description="Flights to test on.")
     ] = None,
     route: Annotated[
-        str | None, typer.Option(metavar="N", help="A route's label; by default the commonest.")
+        str | None,
+        typer.Option(metavar="N", description="A route's label; by default the commonest."),
     ] = None,
     save_fleet: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", file_okay=False, help="Keep the simulated fleet as CSV files."),
+        typer.Option(
+            metavar="DIR", file_okay=False, description="Keep the simulated fleet as CSV files."
+        ),
     ] = None,
     quick: Quick = False,
     report: Report = None,
@@ -80,7 +90,7 @@ def thesis(
 def _register(name: str, usual_seeds: int, about: str) -> None:
     """A study's module has `Size`, `QUICK` and `reproduce(size, seeds)`."""
 
-    @reproduce.command(name, help=about)
+    @reproduce.command(name, description=about)
     def command(
         quick: Quick = False,
         report: Report = None,

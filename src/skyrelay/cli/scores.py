@@ -1,5 +1,6 @@
 """Printing an evaluation. This loads polars, so commands import it when they are called."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from rich import box
@@ -49,7 +50,7 @@ def print_breakdowns(evaluation: Evaluation) -> None:
             results.print()
 
 
-def _named(groups: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+def _named(groups: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     return {names[key]: group for key, group in groups.items()}
 
 

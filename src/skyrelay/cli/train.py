@@ -26,17 +26,21 @@ SUMMARY_FLIGHTS = 100
 @inputs.reads_files
 def train(
     files: inputs.Files,
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
+    out: Annotated[Path, typer.Option(metavar="MODEL", description="The model file to write.")],
     reader: inputs.Reader,
     method: Annotated[
         FlightMethod,
-        typer.Option(help="relay-imitation skips fine-tuning; the last three train a flat policy."),
+        typer.Option(
+            description="relay-imitation skips fine-tuning; the last three train a flat policy."
+        ),
     ] = "relay",
     until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Use only flights that ended before this.")
+        str | None,
+        typer.Option(metavar="TIME", description="Use only flights that ended before this."),
     ] = None,
     route: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="Use one route, as `clean` labels them.")
+        str | None,
+        typer.Option(metavar="LABEL", description="Use one route, as `clean` labels them."),
     ] = None,
     weather: options.Weather = None,
     plans: options.Plans = None,

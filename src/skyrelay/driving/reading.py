@@ -38,7 +38,7 @@ def named_scenes(logs: Logs) -> list[tuple[str, Scene]]:
     """Each with the name by which a message should call it."""
     several = isinstance(logs, Iterable) and not isinstance(logs, Scene | dict | str)
     found: list[tuple[str, Scene]] = []
-    for number, log in enumerate(logs if several else [logs]):  # type: ignore[arg-type]
+    for number, log in enumerate(logs if several else [logs]):
         if isinstance(log, str | PathLike):
             found += [(str(path), _scene(str(path), _document(path))) for path in _files(log)]
         elif isinstance(log, Scene | dict):

@@ -79,4 +79,5 @@ def light_name(shade: float) -> str:
 
 def _seen_from[Placed: (Box, Strip)](shapes: Placed, origin: Car) -> Placed:
     x_m, y_m = origin.offset(shapes.x_m, shapes.y_m)
-    return shapes._replace(x_m=x_m, y_m=y_m, heading_rad=shapes.heading_rad - origin.heading_rad)
+    heading_rad = shapes.heading_rad - origin.heading_rad
+    return shapes._replace(x_m=x_m, y_m=y_m, heading_rad=heading_rad)  # ty: ignore

@@ -26,7 +26,7 @@ class View:
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            if not (isinstance(value, int | field.type) and value > 0):
+            if not (isinstance(value, int if field.type is int else int | float) and value > 0):
                 kind = "whole number" if field.type is int else "number"
                 raise InputError(f"The view's `{field.name}` is a {kind} above 0, not {value!r}.")
         if self.rows % (2 * CELL) or self.columns % (2 * CELL) or self.rows_behind >= self.rows:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from threading import Lock
+from types import FunctionType
 from typing import Any
 
 import equinox as eqx
@@ -41,7 +42,7 @@ class Compiled:
         facts = self._structure, jax.tree.leaves(self._rest), _shapes(self._weights)
         self._design = re.sub(r" at 0x\w+", "", repr(facts))
 
-    def __call__(self, function: Function, *inputs: PyTree) -> list[np.ndarray]:
+    def __call__(self, function: FunctionType, *inputs: PyTree) -> list[np.ndarray]:
         leaves, structure = jax.tree.flatten(inputs)
 
         def flat(weights: list[Array], leaves: list[Array]) -> tuple[Array, ...]:

@@ -52,7 +52,7 @@ class Moments(Stacked):
             centre = archive.centre[flight]
         else:
             place = archive.locate(rows, centre[..., None, :])
-        span_s, moved, climbed_ft = (x[..., 1:2] - x[..., 2:] for x in (time_s, place, altitude_ft))
+        span_s, climbed_ft = (x[..., 1:2] - x[..., 2:] for x in (time_s, altitude_ft))
         latest = np.floor(row + 1e-6).astype(np.int64)
         return cls(
             time_s=time_s[..., 0],
@@ -60,7 +60,7 @@ class Moments(Stacked):
             place=place[..., 0],
             altitude_ft=altitude_ft[..., 0],
             highest_ft=at(row, archive.highest_ft)[0],
-            velocity_km_s=moved / span_s,
+            velocity_km_s=(place[..., 1:2] - place[..., 2:]) / span_s,
             climb_ft_s=climbed_ft / span_s,
             tailwind_km_s=archive.tailwind_km_s[latest],
             temperature_k=archive.temperature_k[latest],

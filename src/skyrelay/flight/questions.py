@@ -86,7 +86,7 @@ class Examiner:
         flight, row = self._cut(weights, shares)
         aims = Aims.landings(archive, flight, row)
         routes, chance = aims.routes.copy(), rng.random(count)
-        for i, number in enumerate(flight):
+        for i, number in enumerate(flight.tolist()):
             if number in self.routes:
                 routes[i] = self.routes[number] if chance[i] > UNFILED_SHARE else None
             elif chance[i] < IMAGINED_SHARE and archive.finished[number]:

@@ -51,8 +51,14 @@ class Steps(NamedTuple):
 
 
 class Collector(ABC):
-    max_steps: int
-    layout: PyTree  # of its observations
+    @property
+    @abstractmethod
+    def max_steps(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def layout(self) -> PyTree:
+        """Of its observations."""
 
     def at_once(self, tasks: int) -> int:
         """The next number of tasks that leaves no copy of the environment idle."""

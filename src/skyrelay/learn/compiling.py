@@ -6,6 +6,7 @@ from typing import Any
 
 import equinox as eqx
 import jax
+from jax.core import Tracer
 
 Options = dict[str, Any]
 
@@ -28,7 +29,7 @@ def compiled[**Arguments, Result](
 
         @wraps(function)
         def call(*values: Arguments.args, **named: Arguments.kwargs) -> Result:
-            inner = any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves((values, named)))
+            inner = any(isinstance(x, Tracer) for x in jax.tree.leaves((values, named)))
             return jitted(inner)(*values, **named)
 
         return call

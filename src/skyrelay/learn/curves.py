@@ -1,7 +1,7 @@
 """Learning curves, kept in memory and, given a folder, as CSV and for TensorBoard."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
@@ -27,7 +27,7 @@ class Curve:
         self.rows: list[Row] = []
 
     @contextmanager
-    def phase(self, name: str, work: int) -> Iterator[None]:
+    def phase(self, name: str, work: int) -> Generator[None]:
         """TensorBoard is told to forget what a killed run logged after its last checkpoint."""
         if self.folder is None:
             yield

@@ -49,7 +49,7 @@ class Adam(eqx.Module):
         return run.fit(_Descent(settings, loss, model, draw), self.updates, phase)
 
     def optimiser(self) -> optax.GradientTransformation:
-        curve = optax.warmup_cosine_decay_schedule(0, 1, WARM_UP_SHARE, 1)
+        curve = optax.warmup_cosine_decay_schedule(0, 1, WARM_UP_SHARE, 1)  # ty: ignore
         return optax.adamw(
             lambda count: self.learning_rate * curve(count / self.updates),
             b2=0.99,
@@ -84,8 +84,8 @@ class Optimised[Model](eqx.Module):
         # In lists, because optax takes a callable pytree for a function that makes a mask.
         (value, extra), slope = eqx.filter_value_and_grad(loss, has_aux=True)(self.model)
         weights = eqx.filter(self.model, eqx.is_inexact_array)
-        [change], moments = optimiser.update([slope], self.moments, [weights])
-        return type(self)(eqx.apply_updates(self.model, change), moments), value, extra
+        changes, moments = optimiser.update([slope], self.moments, [weights])
+        return type(self)(*eqx.apply_updates([self.model], changes), moments), value, extra
 
 
 def drawn_towards[Model](follower: Model, leader: Model, rate: float) -> Model:

@@ -91,7 +91,8 @@ def returns_to_go(
     """The discounted sum of rewards from each step on."""
 
     def earlier(later: Array, reward: Array) -> tuple[Array, Array]:
-        return (reward + discount * later,) * 2
+        now = reward + discount * later
+        return now, now
 
     by_step = jnp.moveaxis(rewards, -1, 0)
     _, returns = jax.lax.scan(earlier, jnp.zeros_like(by_step[0]), by_step, reverse=True)
@@ -119,6 +120,7 @@ def generalised_advantages(
 
     def earlier(later: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
         surprise, last = step
-        return (surprise + decay * later * ~last,) * 2
+        now = surprise + decay * later * ~last
+        return now, now
 
     return jax.lax.scan(earlier, jnp.zeros(()), (surprises, ended), reverse=True)[1]

@@ -33,10 +33,11 @@ class QNetwork(eqx.Module):
 
     def first_actor(self, problem: Problem) -> QActor:
         """The one to start from, or an untrained one. A clone's logits serve as advantages."""
-        if problem.start is not None and not isinstance(problem.start, Reflex):
-            return problem.start_as(QActor)  # type: ignore[return-value]
+        clone = problem.start if isinstance(problem.start, Reflex) else None
+        if not clone and (start := problem.start_as(QActor)):
+            return start
         usual = None if problem.shown is None else problem.shown.some_observations()
-        return self._around(problem.start, problem.spaces, usual, np.uint32(problem.run.seed))
+        return self._around(clone, problem.spaces, usual, np.uint32(problem.run.seed))
 
     @compiled(AT_ONCE)
     def _around(

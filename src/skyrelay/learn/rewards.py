@@ -36,7 +36,7 @@ class Rewarded(eqx.Module, Collector):
     ending: Ending | None = None
 
     @property
-    def max_steps(self) -> int:  # type: ignore[override]
+    def max_steps(self) -> int:
         return self.collector.max_steps
 
     @property

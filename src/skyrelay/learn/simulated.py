@@ -26,7 +26,7 @@ class Simulated(eqx.Module, Collector):
     actions: Actions | None = None  # None: the actor gives the simulator's own actions
 
     @property
-    def max_steps(self) -> int:  # type: ignore[override]
+    def max_steps(self) -> int:
         return self.simulator.max_steps
 
     @property

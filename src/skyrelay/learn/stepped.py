@@ -26,10 +26,17 @@ class Stepped(Collector):
 
     def __init__(self, env: gym.Env | VectorEnv, spaces: Spaces) -> None:
         self._copies = (_Vector if isinstance(env, VectorEnv) else _Single)(env, spaces.layout)
-        self.env, self.layout, self._actions = env, spaces.layout, spaces.actions
-        self.max_steps = min(_time_limit(env) or LONGEST_EPISODE, LONGEST_EPISODE)
+        self.env, self._layout, self._actions = env, spaces.layout, spaces.actions
         self._act: Callable[..., Any]
         self._stream: Iterator[Steps] | None = None
+
+    @property
+    def max_steps(self) -> int:
+        return min(_time_limit(self.env) or LONGEST_EPISODE, LONGEST_EPISODE)
+
+    @property
+    def layout(self) -> PyTree:
+        return self._layout
 
     def at_once(self, tasks: int) -> int:
         return tasks + -tasks % self._copies.count

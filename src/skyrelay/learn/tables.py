@@ -88,7 +88,7 @@ def _read(source: Any) -> pl.DataFrame:
     path = Path(source)
     readers = {".parquet": pl.read_parquet, ".jsonl": pl.read_ndjson, ".xlsx": pl.read_excel}
     try:
-        return readers.get(path.suffix.lower(), _delimited)(path)  # type: ignore[operator]
+        return readers.get(path.suffix.lower(), _delimited)(path)
     except (OSError, csv.Error, pl.exceptions.PolarsError) as problem:
         raise InputError(f"{path}: not a table that can be read ({problem}).") from None
 

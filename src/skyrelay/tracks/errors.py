@@ -171,7 +171,7 @@ def warped_rmse(predicted: Track, truth: Track) -> tuple[float, float]:
         np.column_stack([track.places * EARTH_KM, track.altitude_ft * km_per_ft])
         for track in (predicted, truth)
     )
-    rows, columns = _cheapest_warp(cdist(ours, theirs))
+    rows, columns = _cheapest_warp(np.asarray(cdist(ours, theirs), np.float64))
     off_km = km_between(predicted.places[rows], truth.places[columns])
     off_ft = predicted.altitude_ft[rows] - truth.altitude_ft[columns]
     return float(np.sqrt(np.mean(off_km**2))), float(np.sqrt(np.mean(off_ft**2)))

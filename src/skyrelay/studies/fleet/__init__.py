@@ -57,7 +57,7 @@ def simulate_fleet(seed: int = 0) -> Fleet:
     take_off_s = FIRST_DAY_S + DAY_S * day + 3600 * TIMETABLE_H[slot] + 60 * delay_min
     models = rng.choice(len(TYPES), count, p=[kind.share for kind in TYPES])
 
-    runways = zip(routes, *_runways_deg(weather, take_off_s), strict=True)
+    runways = zip(routes, *map(np.ndarray.tolist, _runways_deg(weather, take_off_s)), strict=True)
     paths = np.stack([path_flown(ROUTES[route], out, in_, rng) for route, out, in_ in runways])
     tracks = fly(paths, [Handling.draw(TYPES[model], rng) for model in models], take_off_s, weather)
 

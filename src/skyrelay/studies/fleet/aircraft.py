@@ -73,7 +73,7 @@ def fly(
     paths: Floats, handlings: Sequence[Handling], take_off_s: Floats, weather: Weather
 ) -> list[Floats]:
     """Fly all flights at once. Each gives rows of time, latitude, longitude and altitude."""
-    how = Handling(*np.array(handlings).T)
+    how = Handling._make(np.array(handlings).T)
     length_km = km_between(paths[:, :-1], paths[:, 1:]).sum(axis=1)
     flown_km, altitude_ft = np.zeros(len(paths)), np.full(len(paths), PARIS.elevation_ft)
     rows: list[Floats] = []

@@ -110,6 +110,7 @@ def _subgoals(high: HighLevel, airspace: Airspace, start: Observation) -> Path:
 
     def leap(state: Observation, _: None) -> tuple[Observation, Observation]:
         subgoal = high(state, airspace.destination, None).mode()
-        return (jnp.clip(subgoal, airspace.lowest, airspace.highest),) * 2
+        subgoal = jnp.clip(subgoal, airspace.lowest, airspace.highest)
+        return subgoal, subgoal
 
     return jax.lax.scan(leap, start, length=airspace.max_steps // LOW_WINDOW)[1]

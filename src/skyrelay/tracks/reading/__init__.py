@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
@@ -157,7 +157,7 @@ def _records(
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def blaming(name: str) -> Generator[None]:
     """Put the file's name before any complaint about its content."""
     try:
         yield

@@ -78,7 +78,7 @@ def _from_numbers(numbers: pl.Series, stated_zone: str | None, options: Options)
             return microseconds.round().cast(pl.Int64).cast(TIME)
     if SPREADSHEET_DAYS[0] < typical < SPREADSHEET_DAYS[1] and (numbers % 1 != 0).any():
         days = numbers.set(~numbers.is_between(*SPREADSHEET_DAYS).fill_null(False), None)
-        if days.sort().diff().replace(0, None).median() < 0.04:  # type: ignore[operator]
+        if days.sort().diff().replace(0, None).median() < 0.04:  # ty: ignore
             milliseconds = ((days - DAYS_TO_1970) * 86_400_000).round().cast(pl.Int64)
             return _from_wall_clock((milliseconds * 1000).cast(pl.Datetime), stated_zone, options)
     return _from_text(numbers.cast(pl.Int64, strict=False).cast(pl.String), stated_zone, options)

@@ -1,7 +1,7 @@
 """One file's content, parsed on demand as whatever a format asks for."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -131,8 +131,10 @@ class Document:
 def dig(value: Any, *path: str | int) -> Any:
     """What lies at this path in parsed JSON; None where the path ends early."""
     for key in path:
+        if value is None or isinstance(value, str):
+            return None
         try:
-            value = None if isinstance(value, str) else value[key]
+            value = value[key]
         except LookupError, TypeError:
             return None
     return value
@@ -177,7 +179,7 @@ def _parquet_rows(content: bytes) -> int:
 
 
 @contextmanager
-def _undamaged() -> Iterator[None]:
+def _undamaged() -> Generator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:

@@ -6,7 +6,7 @@ import pytest
 import toy_airline
 
 # The tests' networks are tiny, so compiling them well would take longer than running them.
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"
 # What one worker or module has compiled serves the others, and the next run.
 os.environ["JAX_COMPILATION_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "jax")
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"

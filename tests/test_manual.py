@@ -54,11 +54,9 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def _hurried(monkeypatch):
-    """Every phase of training ends after its first round."""
+    """Every phase of training begins, and ends at once. Learning has tests of its own."""
     fit = Run.fit
-    monkeypatch.setattr(
-        Run, "fit", lambda run, learner, budget, *rest: fit(run, learner, min(budget, 1), *rest)
-    )
+    monkeypatch.setattr(Run, "fit", lambda run, learner, _, *rest: fit(run, learner, 0, *rest))
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ def test_a_subgoal_depends_on_where_the_aircraft_has_got_to(predictor):
     assert 0 < subgoal(800, 20)[1] < 20
 
 
+@pytest.mark.usefixtures("predictor")  # whose compiled code it shares
 def test_fine_tuning_repairs_an_undertrained_policy_and_is_then_kept():
     effort = Effort(questions=2000, updates=50, iterations=0)
     cloned = Predictor.train(flights(range(30)), effort=effort)

@@ -14,6 +14,7 @@ from skyrelay.flight.networks import Scaler, perceptron
 from skyrelay.flight.planner import Opinion, Plan, Planner
 from skyrelay.flight.simulator import ACTION_UNITS, STEP_S, Aircraft, Waypoints
 from skyrelay.learn.actors import Actor
+from skyrelay.learn.compiling import AT_ONCE, compiled
 from skyrelay.learn.distributions import Gaussian, positive
 from skyrelay.learn.goals import Goal, Observation, Offset
 from skyrelay.learn.hierarchy import HighLevel, LowLevel, RelayPolicy
@@ -55,9 +56,7 @@ class Navigator(HighLevel):
     @classmethod
     def untrained(cls, own: ArrayLike, likeness: ArrayLike, key: PRNGKeyArray) -> Self:
         """Scaled to samples of the context's features."""
-        keys = jax.random.split(key, PLANNERS + 1)
-        planners, steering = eqx.filter_vmap(Planner)(keys[1:]), perceptron(6, 6, 32, 1, keys[0])
-        return cls(Scaler.of(own), Scaler.of(likeness), planners, steering, jnp.float32(1))
+        return cls(Scaler.of(own), Scaler.of(likeness), *_high_networks(key), jnp.float32(1))
 
     def prepare(self, context: Context, key: PRNGKeyArray | None = None) -> Briefing:
         scaled = context._replace(
@@ -135,6 +134,12 @@ def nearest(knots: Float[Array, "4 knot"], point: Float[Array, "4"]) -> Float[Ar
     share = jnp.clip(jnp.sum(away * legs, axis=0) / (jnp.sum(legs**2, axis=0) + 1e-9), 0, 1)
     leg = jnp.argmin(jnp.sum((away - share * legs) ** 2, axis=0))
     return knots[:, leg] + share[leg] * (knots[:, leg + 1] - knots[:, leg])
+
+
+@compiled(AT_ONCE)
+def _high_networks(key: PRNGKeyArray) -> tuple[Planner, eqx.nn.MLP]:
+    keys = jax.random.split(key, PLANNERS + 1)
+    return eqx.filter_vmap(Planner)(keys[1:]), perceptron(6, 6, 32, 1, keys[0])
 
 
 class Pilot(LowLevel):

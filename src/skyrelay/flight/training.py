@@ -24,6 +24,7 @@ from skyrelay.flight.outcome import Outcome, briefing_loss, lateness
 from skyrelay.flight.questions import Examiner, Routes
 from skyrelay.flight.simulator import Waypoints
 from skyrelay.flight.sorties import Sorties
+from skyrelay.learn.compiling import AT_ONCE, compiled
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.episodes import Episodes, Task, at
 from skyrelay.learn.fit import Run
@@ -111,7 +112,12 @@ def untrained(demos: Episodes, seed: int) -> RelayPolicy:
     likeness = np.asarray(demos.contexts.likeness)[::3]
     high_key, low_key = jax.random.split(jax.random.key(seed))
     navigator = Navigator.untrained(demos.contexts.own, np.concatenate(likeness), high_key)
-    return RelayPolicy(navigator, Pilot(low_key), Waypoints(), PERIOD)
+    return RelayPolicy(navigator, _pilot(low_key), Waypoints(), PERIOD)
+
+
+@compiled(AT_ONCE)
+def _pilot(key: PRNGKeyArray) -> Pilot:
+    return Pilot(key)
 
 
 def flight_relay(effort: Effort) -> Relay:

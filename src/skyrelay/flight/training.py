@@ -24,7 +24,7 @@ from skyrelay.flight.outcome import Outcome, briefing_loss, lateness
 from skyrelay.flight.questions import Examiner, Routes
 from skyrelay.flight.simulator import Waypoints
 from skyrelay.flight.sorties import Sorties
-from skyrelay.learn.compiling import AT_ONCE, compiled
+from skyrelay.learn.compiling import AT_ONCE, SOON, compiled
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.episodes import Episodes, Task, at
 from skyrelay.learn.fit import Run
@@ -159,7 +159,7 @@ def rollout_errors(policy: RelayPolicy, exam: Episodes) -> np.ndarray:
     return in_batches(lambda x: _errors(policy, sorties, x), np.arange(len(exam)))
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _errors(policy: RelayPolicy, sorties: Sorties, numbers: Array) -> Array:
     def one(number: Array) -> Array:
         briefing = policy.prepare(at(sorties.tasks.context, number))
@@ -189,7 +189,7 @@ def _widening(policy: RelayPolicy, exam: Episodes, flights: int) -> float:
     return float(np.quantile(np.abs(late), 0.8) ** trust * USUAL_WIDENING ** (1 - trust))
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _lateness(policy: RelayPolicy, contexts: Context, outcomes: Outcome) -> Array:
     def one(context: Context, outcome: Outcome) -> Array:
         opinion = opinion_of(policy, context)

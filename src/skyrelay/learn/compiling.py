@@ -10,6 +10,8 @@ from jax.core import Tracer
 
 Options = dict[str, Any]
 
+# Compiling takes a third less time, and tight loops run a little more slowly.
+SOON: Options = {"xla_backend_optimization_level": 1}
 # For code that runs once on little data, where compiling is all of the wait.
 AT_ONCE: Options = {"xla_backend_optimization_level": 0}
 # For long training loops. Processors without vectors this wide use their own.
@@ -53,7 +55,7 @@ def _on_arrays(function: Callable, structure: Any, constants: tuple) -> Callable
     def call(arrays: list, *values: Any) -> Any:
         return function(structure.unflatten(eqx.combine(arrays, list(constants))), *values)
 
-    return jax.jit(call)
+    return jax.jit(call, compiler_options=known(SOON))
 
 
 def known(options: Options) -> Options:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import equinox as eqx
 import jax
 import numpy as np
 from jaxtyping import Array, PyTree
 
 from skyrelay.learn.actors import Actor, restarted
+from skyrelay.learn.compiling import SOON, compiled
 from skyrelay.learn.distributions import likeliest
 from skyrelay.learn.episodes import Episodes
 from skyrelay.learn.padding import padded
@@ -50,7 +50,7 @@ class HeldOut:
         )
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _replayed(
     actor: Actor, actions: Actions, observations: PyTree, begun: Any, shown: Array
 ) -> tuple[Array, Array]:

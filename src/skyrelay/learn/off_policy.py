@@ -11,7 +11,7 @@ from jaxtyping import Array, PRNGKeyArray, PyTree
 
 from skyrelay.learn.actors import Actor
 from skyrelay.learn.collector import Collector, Steps
-from skyrelay.learn.compiling import AT_ONCE, THOROUGHLY, compiled
+from skyrelay.learn.compiling import AT_ONCE, SOON, THOROUGHLY, compiled
 from skyrelay.learn.descent import over
 from skyrelay.learn.episodes import Episodes
 from skyrelay.learn.fit import Figures, Learner
@@ -135,7 +135,7 @@ def _begin(rule: Rule, replay: Replay, seeds: Any) -> PyTree:
     return rule.init(replay, jax.random.wrap_key_data(seeds))
 
 
-@eqx.filter_jit(donate="all-except-first")
+@compiled(SOON, donate="all-except-first")
 def _store(
     given: tuple[Rule, Steps], learned: PyTree, replay: Replay
 ) -> tuple[Any, Replay, Figures]:

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex
 from skyrelay.learn.collector import Collector, Steps
-from skyrelay.learn.compiling import AT_ONCE, compiled
+from skyrelay.learn.compiling import AT_ONCE, SOON, compiled
 from skyrelay.learn.critic import Critic, Valuation
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures, Learner
@@ -92,7 +92,7 @@ def _begun(
     return _State(actor, critic, guide.init(keys[2]), None, jnp.int32(0)), keys[1]
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _iterate(
     settings: TrustRegion, guide: Guide, warm_up: int, state: _State, runs: Steps, key: PRNGKeyArray
 ) -> tuple[_State, Figures]:

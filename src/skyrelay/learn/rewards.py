@@ -11,6 +11,7 @@ from jaxtyping import Array, ArrayLike, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Actor
 from skyrelay.learn.collector import Collector, Steps
+from skyrelay.learn.compiling import SOON, compiled
 from skyrelay.learn.distributions import Choice
 from skyrelay.learn.spaces import Actions, Choices, Spaces, per_part
 from skyrelay.problems import InputError
@@ -87,7 +88,7 @@ def check_reward(reward: Reward, spaces: Spaces) -> None:
         raise InputError(f"The reward function gives shape {paid.shape}, not one number.")
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _rewards(reward: Reward, actions: Actions, ending: Ending | None, steps: Steps) -> Array:
     flat = steps.flat()
     each = jax.vmap(reward)(flat.before, jax.vmap(actions.decode)(flat.action), flat.after)

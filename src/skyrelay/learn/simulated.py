@@ -10,6 +10,7 @@ from jaxtyping import Array, Bool, Int, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Actor
 from skyrelay.learn.collector import Collector, Steps
+from skyrelay.learn.compiling import SOON, compiled
 from skyrelay.learn.distributions import Choice, likeliest, sampled
 from skyrelay.learn.simulator import Simulator
 from skyrelay.learn.spaces import Actions, layout_of
@@ -33,11 +34,11 @@ class Simulated(eqx.Module, Collector):
     def layout(self) -> PyTree:
         return layout_of(self.simulator.observation_space)
 
-    @eqx.filter_jit
+    @compiled(SOON)
     def begin(self, copies: int, key: PRNGKeyArray) -> _Cursor:
         return jax.vmap(self._new)(jax.random.split(key, copies))
 
-    @eqx.filter_jit
+    @compiled(SOON)
     def steps(
         self, actor: Actor, cursor: _Cursor, count: int, key: PRNGKeyArray
     ) -> tuple[_Cursor, Steps]:
@@ -49,7 +50,7 @@ class Simulated(eqx.Module, Collector):
         keys = jax.random.split(key, (copies, -(-count // copies), 2))
         return jax.vmap(partial(jax.lax.scan, step))(cursor, keys)
 
-    @eqx.filter_jit
+    @compiled(SOON)
     def episodes(
         self, actor: Actor, tasks: int, attempts: int, choose: Choice, key: PRNGKeyArray
     ) -> tuple[Steps, PyTree]:
@@ -61,7 +62,7 @@ class Simulated(eqx.Module, Collector):
 
         return jax.vmap(task)(jax.random.split(key, (tasks, attempts + 1)))
 
-    @eqx.filter_jit
+    @compiled(SOON)
     def returns(self, actor: Actor, episodes: int, key: PRNGKeyArray) -> Array:
         return self.episodes(actor, episodes, 1, likeliest, key)[0].earned[:, 0, -1]
 

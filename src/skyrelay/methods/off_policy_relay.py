@@ -17,7 +17,7 @@ import optax
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.collector import Collector, Steps
-from skyrelay.learn.compiling import AT_ONCE, THOROUGHLY, compiled
+from skyrelay.learn.compiling import AT_ONCE, SOON, THOROUGHLY, compiled
 from skyrelay.learn.descent import Optimised, drawn_towards, only_if, repeatedly
 from skyrelay.learn.distributions import sampled
 from skyrelay.learn.episodes import at
@@ -120,7 +120,7 @@ def _begin(
     )
 
 
-@eqx.filter_jit(donate="all-except-first")
+@compiled(SOON, donate="all-except-first")
 def _store(steps: Steps, pool: Pool) -> tuple[Pool, Figures]:
     return pool.with_episodes(steps), steps.tally()
 

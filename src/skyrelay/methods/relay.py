@@ -13,7 +13,7 @@ from jaxtyping import Array, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.cloning import Picks, clone, drawing_episodes
 from skyrelay.learn.collector import Collector, Steps
-from skyrelay.learn.compiling import AT_ONCE, compiled
+from skyrelay.learn.compiling import AT_ONCE, SOON, compiled
 from skyrelay.learn.critic import Critic, Valuation
 from skyrelay.learn.descent import Adam
 from skyrelay.learn.distributions import sampled
@@ -205,7 +205,7 @@ class _FineTuning(Learner[_State]):
         return state.policy
 
 
-@eqx.filter_jit
+@compiled(SOON)
 def _iterate(
     relay: Relay,
     lessons: Lessons,

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -11,6 +10,7 @@ from jaxtyping import Array, Bool, PRNGKeyArray, PyTree, Scalar
 
 from skyrelay.learn.actors import Reflex, new_reflex
 from skyrelay.learn.collector import Steps
+from skyrelay.learn.compiling import SOON, compiled
 from skyrelay.learn.descent import only_if
 from skyrelay.learn.episodes import at
 from skyrelay.learn.fit import Figures
@@ -108,13 +108,13 @@ class _Likelihood(Guide):
     def result(self, state: _State, actor: Reflex) -> Reflex:
         return state.faithful
 
-    @eqx.filter_jit
+    @compiled(SOON)
     def least_sure(self) -> Reflex:
         """The clone, softened by half the slack. One that is sure of itself would try nothing."""
         likelihoods = jax.lax.map(lambda x: self._of(self.clone.softened(x)), SOFTENINGS)
         allowed = likelihoods >= likelihoods[0] - self.slack / 2
         return self.clone.softened(jnp.max(SOFTENINGS * allowed))
 
-    @eqx.filter_jit
+    @compiled(SOON)
     def _of(self, actor: Reflex) -> Scalar:
         return jax.vmap(actor)(self.observations).log_prob(self.actions).mean(where=self.usable)

@@ -18,12 +18,14 @@ steps = work.PATIENCE if contest == "goal" else work.STEPS
 method = DQfD(
     ours.NETWORK, ours.ROUNDS, exploration=work.EXPLORATION, annealing=work.ANNEALING / steps
 )
+method = replace(method, l2_weight=0, priority_power=0)
 if contest == "goal":
-    method = replace(method, network=replace(ours.NETWORK, normalised=True))
+    network = replace(ours.NETWORK, normalised=True, learning_rate=4e-4, target_rate=0.03)
+    method = replace(method, network=network)
     method.fit(None, Finishing(), steps=steps, seed=seed)
     report(math.inf)
 else:
-    method = replace(method, n_step_weight=0, l2_weight=0, priority_power=0, double=False)
+    method = replace(method, n_step_weight=0, double=False)
     env = ours.copies() if contest == "many" else gym.make(work.TASK)
     start = time.perf_counter()
     policy = method.fit(None, env, steps=steps, seed=seed)

@@ -11,5 +11,5 @@ def race(work: str, task: str, environment: str, target: float) -> Race:
 RACES = (
     race("TRPO on Flight-v0, equal settings", "equal", "sb3-flight", 2),
     race("TRPO on Flight-v0, to a return of 0.9", "flight", "sb3-flight", 5),
-    race("TRPO on LunarLander-v3, to a return of 200", "lander", "sb3", 2),
+    race("TRPO on LunarLander-v3, to a return of 100", "lander", "sb3", 2),
 )

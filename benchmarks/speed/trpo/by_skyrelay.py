@@ -22,9 +22,7 @@ SETTINGS = {
         fisher_batch=8192,
         critic=replace(CRITIC, updates=640),
     ),
-    "flight": TrustRegion(
-        natural=NaturalGradient(step_size=0.05, damping=0.1), critic=replace(CRITIC, updates=16)
-    ),
+    "flight": TrustRegion(copies=4, critic=replace(CRITIC, updates=32)),
     "lander": TrustRegion(critic=replace(CRITIC, updates=32)),
 }
 

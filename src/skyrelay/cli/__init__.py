@@ -1,5 +1,7 @@
 """The `skyrelay` command. Each command imports its work when called, so that help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -42,6 +44,7 @@ def skyrelay() -> None:
 def main() -> None:
     """Run the command line; a mistake in the input ends in one message, not a traceback."""
     warnings.showwarning = lambda message, *_, **__: notes.print(str(message))  # ty: ignore
+    atexit.register(gc.freeze)  # or exiting would search all of JAX's objects for cycles
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         os.environ.update(JAX_CACHE | dict(os.environ))
     try:
